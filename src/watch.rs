@@ -1,0 +1,20 @@
+//! How long work tells its caller how far it is, and learns that it is no longer wanted.
+
+/// The caller gave up on the work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the call was cancelled")]
+pub struct Cancelled;
+
+pub trait Watch: Sync {
+    /// `done` of `total` bytes have been read. The total of a stream is unknown.
+    fn progress(&self, _done: u64, _total: Option<u64>) {}
+
+    fn check(&self) -> Result<(), Cancelled> {
+        Ok(())
+    }
+}
+
+/// For work that nobody follows or cancels.
+pub struct Unwatched;
+
+impl Watch for Unwatched {}
