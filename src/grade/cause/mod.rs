@@ -1,60 +1,25 @@
 //! Names the cause of a failure from its message.
+//!
+//! [`gist`] cuts the message down to the lines that say something. The table in [`rules`] puts
+//! those in a bucket, [`signature`] hashes them and [`excerpt`] quotes them.
 
-use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+mod bucket;
+mod excerpt;
+mod gist;
+mod line;
+mod matcher;
+mod quotes;
+mod rules;
+mod signature;
+#[cfg(test)]
+mod tests;
+mod trace;
+
+pub use bucket::Bucket;
+pub use signature::Signature;
 
 use crate::case::{Failure, Phase};
-use crate::text;
-
-/// The kind of fault behind a failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Bucket {
-    /// The test cannot find, or single out, an element.
-    SelectorNotFound,
-    /// The element is there, but hidden, disabled, covered or stale.
-    ElementNotInteractable,
-    Timeout,
-    Assertion,
-    Snapshot,
-    Network,
-    /// An import, a build, a fixture, a hook, or the run as a whole.
-    Setup,
-    Exception,
-    Other,
-}
-
-impl Bucket {
-    pub const ALL: [Self; 9] = [
-        Self::SelectorNotFound,
-        Self::ElementNotInteractable,
-        Self::Timeout,
-        Self::Assertion,
-        Self::Snapshot,
-        Self::Network,
-        Self::Setup,
-        Self::Exception,
-        Self::Other,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::SelectorNotFound => "selector-not-found",
-            Self::ElementNotInteractable => "element-not-interactable",
-            Self::Timeout => "timeout",
-            Self::Assertion => "assertion",
-            Self::Snapshot => "snapshot",
-            Self::Network => "network",
-            Self::Setup => "setup",
-            Self::Exception => "exception",
-            Self::Other => "other",
-        }
-    }
-}
-
-/// Equal for one fault, whichever test, run or machine it shows in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Signature(pub u64);
+use gist::Gist;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
@@ -65,24 +30,26 @@ pub struct Cause {
 }
 
 pub fn diagnose(failure: &Failure) -> Cause {
-    let line = failure
-        .message
-        .lines()
-        .next()
-        .unwrap_or("The report gave no message.");
-    let lower = line.to_ascii_lowercase();
-    let bucket = match failure.phase {
-        Phase::Setup => Bucket::Setup,
-        Phase::TimedOut => Bucket::Timeout,
-        Phase::Test if lower.contains("no such element") => Bucket::SelectorNotFound,
-        Phase::Test if lower.contains("importerror") => Bucket::Setup,
-        Phase::Test if lower.contains("assert") => Bucket::Assertion,
-        Phase::Test if lower.contains("timed out") => Bucket::Timeout,
-        Phase::Test => Bucket::Other,
-    };
+    let gist = Gist::of(&failure.message);
+    let bucket = bucket_of(failure, &gist);
+    let summary = gist.summary();
     Cause {
         bucket,
-        signature: Signature(xxh3_64(line.as_bytes())),
-        excerpt: text::head(line, 200).into(),
+        signature: Signature::of(bucket, &summary),
+        excerpt: excerpt::of(&summary),
+    }
+}
+
+/// What the report knows about the phase outranks the wording, except that a runner's timeout is
+/// only how a test that waits for an element comes to its end.
+fn bucket_of(failure: &Failure, gist: &Gist) -> Bucket {
+    if failure.phase == Phase::Setup {
+        return Bucket::Setup;
+    }
+    match matcher::bucket_of(gist) {
+        element @ (Bucket::SelectorNotFound | Bucket::ElementNotInteractable) => element,
+        _ if failure.phase == Phase::TimedOut => Bucket::Timeout,
+        _ if trace::passes_through_hook(&failure.message) => Bucket::Setup,
+        worded => worded,
     }
 }

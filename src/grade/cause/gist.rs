@@ -1,0 +1,206 @@
+//! Cuts a message down to the lines that say what went wrong.
+//!
+//! Frames and source listings quote neighbouring tests and names such as `_onTimeout`, and a dump
+//! of the page holds whatever the page says, so rules never see them.
+
+use super::line::{self, Kind};
+use super::trace::{self, first_word};
+
+/// The lines of Playwright's log that say why an action could not go ahead.
+const OBSTACLES: &[&str] = &[
+    "element is not ",
+    "element is outside",
+    "element was detached",
+    "intercepts pointer events",
+    "resolved to hidden",
+    "did not find some options",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Words,
+    /// For rules only, unless the message has nothing else.
+    Label,
+    /// A step of Playwright's log, which differs with each run's timing.
+    Log,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Line<'m> {
+    pub role: Role,
+    /// Trimmed, and never empty.
+    pub text: &'m str,
+}
+
+#[derive(Debug, Default)]
+pub struct Gist<'m> {
+    lines: Vec<Line<'m>>,
+    /// Python prints a chain of errors from the first cause to the one that ended the test.
+    last_error: usize,
+    section: Section,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Section {
+    #[default]
+    Words,
+    Log,
+    Dump,
+    /// Under a Python frame with this indentation, where its source follows.
+    Source(usize),
+}
+
+impl<'m> Gist<'m> {
+    pub fn of(message: &'m str) -> Self {
+        let mut gist = Self::default();
+        let mut in_pytest_trace = false;
+        let mut after_error_line = false;
+        let has_error_lines = message
+            .lines()
+            .any(|line| pytest_error_line(line).is_some());
+        for line in message.lines() {
+            let error_line = pytest_error_line(line);
+            if let Some(error_line) = error_line {
+                if !after_error_line {
+                    gist.start_error();
+                }
+                in_pytest_trace = true;
+                gist.read(error_line);
+            } else if !in_pytest_trace {
+                in_pytest_trace = opens_pytest_trace(line, has_error_lines);
+                if !in_pytest_trace {
+                    gist.read(line);
+                }
+            }
+            after_error_line = error_line.is_some();
+        }
+        let is_silent_wait = |line: &Line| line.text.ends_with("TimeoutException: Message:");
+        if gist.lines.iter().any(is_silent_wait) {
+            gist.keep(
+                Role::Words,
+                trace::awaited_condition(message).unwrap_or_default(),
+            );
+        }
+        gist
+    }
+
+    /// All that rules may match.
+    pub fn lines(&self) -> &[Line<'m>] {
+        &self.lines
+    }
+
+    /// The lines that state the fault, and that a second run of it would print again.
+    pub fn summary(&self) -> Vec<&'m str> {
+        let last_error = &self.lines[self.last_error..];
+        let mut summary: Vec<_> = with_role(last_error, Role::Words).collect();
+        let log = || with_role(last_error, Role::Log);
+        if !summary.iter().any(|line| line.starts_with("Locator:")) {
+            let is_aim = |step: &&str| {
+                ["waiting for", "navigating to"]
+                    .iter()
+                    .any(|aim| step.starts_with(aim))
+            };
+            summary.extend(log().find(is_aim));
+        }
+        summary.extend(log().rfind(|step| OBSTACLES.iter().any(|words| step.contains(words))));
+        for role in [Role::Words, Role::Label, Role::Log] {
+            if summary.is_empty() {
+                summary.extend(with_role(&self.lines, role));
+            }
+        }
+        summary
+    }
+
+    fn start_error(&mut self) {
+        self.last_error = self.lines.len();
+        self.section = Section::Words;
+    }
+
+    fn read(&mut self, line: &'m str) {
+        let indent = line.len() - line.trim_start().len();
+        let text = line.trim();
+        if text.is_empty() {
+            return;
+        }
+        if text.starts_with("File \"") && text.contains("\", line ") {
+            self.section = Section::Source(indent);
+            return;
+        }
+        match self.section {
+            Section::Source(frame) if indent > frame => return,
+            Section::Source(_) => self.start_error(),
+            Section::Log | Section::Dump if line::opens_error(text) => {
+                self.section = Section::Words
+            }
+            Section::Dump => return,
+            Section::Log | Section::Words => {}
+        }
+        match line::kind(text) {
+            Kind::Noise => {}
+            Kind::Label => self.keep(Role::Label, text),
+            Kind::DumpHeading => {
+                self.keep(Role::Label, text);
+                self.section = Section::Dump;
+            }
+            Kind::LogHeading => {
+                self.section = Section::Log;
+                self.keep(
+                    Role::Log,
+                    log_step(text.split_once(':').unwrap_or_default().1),
+                );
+            }
+            Kind::Words if self.section == Section::Log => self.keep(Role::Log, log_step(text)),
+            Kind::Words => {
+                let (label, words) = line::split_label(text).unwrap_or(("", text));
+                self.keep(Role::Label, label);
+                self.keep(Role::Words, words);
+            }
+        }
+    }
+
+    fn keep(&mut self, role: Role, text: &'m str) {
+        let text = text.trim();
+        if !text.is_empty() {
+            self.lines.push(Line { role, text });
+        }
+    }
+}
+
+fn with_role<'m>(lines: &[Line<'m>], role: Role) -> impl DoubleEndedIterator<Item = &'m str> {
+    lines
+        .iter()
+        .filter(move |line| line.role == role)
+        .map(|line| line.text)
+}
+
+/// A step without its bullet or its count: `- waiting`, `12 × waiting`.
+fn log_step(line: &str) -> &str {
+    let step = line.trim_start_matches(['-', ' ']);
+    match step.split_once(" × ") {
+        Some((count, step)) if trace::is_number(count) => step,
+        _ => step,
+    }
+}
+
+/// What follows the `E` with which pytest marks the error among the source.
+fn pytest_error_line(line: &str) -> Option<&str> {
+    let rest = line.trim_ascii_start().strip_prefix('E')?;
+    (rest.starts_with("  ")
+        || (line.starts_with('E') && (rest.is_empty() || rest.starts_with(' '))))
+    .then_some(rest)
+}
+
+/// Whether pytest's arguments, source and frames begin here. A message that was cut short has no
+/// `E` lines, and then only the surest signs count.
+fn opens_pytest_trace(line: &str, has_error_lines: bool) -> bool {
+    let (word, rest) = first_word(line.trim_ascii_start());
+    let is_function = (word == "def" || rest.starts_with("def "))
+        && rest.contains('(')
+        && line.ends_with([':', '(']);
+    let is_frame = rest.starts_with("in ") && word.contains(".py:");
+    let is_argument = rest.starts_with("= ");
+    is_function
+        || is_frame
+        || (is_argument && rest.starts_with("= <") && !line.starts_with(' '))
+        || (has_error_lines && (is_argument || line.starts_with(['>', '@', ' '])))
+}

@@ -1,0 +1,389 @@
+//! The table that puts a message in a bucket. The first rule that a message meets decides.
+//!
+//! A rule needs one phrase from each of its lists, and none from those under `unless`. In a list:
+//!
+//! - phrases are in lower case, parted by `|` or a line break;
+//! - a phrase matches whole words, unless a `*` at an end lets the word go on;
+//! - `^` and `$` are the start and the end of a line;
+//! - a phrase inside quotes or a compared value does not count, except under `even_in_quotes`.
+//!
+//! `selector-not-found` sends an agent to change a test, so its rules ask for evidence that the
+//! element is missing. Wording that fits a hidden element just as well goes elsewhere.
+
+use super::Bucket::{self, *};
+
+pub struct Rule {
+    pub bucket: Bucket,
+    pub needs: &'static [&'static str],
+    pub unless: &'static [&'static str],
+    pub reads_quotes: bool,
+}
+
+const fn rule(bucket: Bucket, needs: &'static [&'static str]) -> Rule {
+    Rule {
+        bucket,
+        needs,
+        unless: &[],
+        reads_quotes: false,
+    }
+}
+
+impl Rule {
+    const fn unless(self, unless: &'static [&'static str]) -> Self {
+        Self { unless, ..self }
+    }
+
+    const fn even_in_quotes(self) -> Self {
+        Self {
+            reads_quotes: true,
+            ..self
+        }
+    }
+}
+
+#[rustfmt::skip]
+pub const RULES: &[Rule] = &[
+    // 1. The test never started, whatever else the message goes on to say.
+    rule(Setup, &["
+        test suite failed to run | failed on setup with | failed on teardown with | collection failure
+        error collecting | error at setup of | error at teardown of | importerror while
+        failed to import test module | an error occurred while loading | no test suite found
+        no test found in suite | must contain at least one test | no tests found | no test files found
+        no runnable methods | initializationerror | bail out! | error preparing your test file
+        [build failed] | [setup failed] | could not compile | error[e* | compilation failed
+        compilation error | compilation failure | unresolved compilation | failed to compile
+        error ts* | error cs* | cannot find symbol | ^parse failure | transform failed with
+        failed to parse source | jest encountered an unexpected token | ^indentationerror
+        sessionnotcreated* | session not created | could not start a new session
+        session could not be created | failed to create session | failed to create a session
+        browsertype.launch* | failed to launch | unable to launch | executable doesn't exist
+        failed to load applicationcontext | applicationcontext failure threshold
+    "]),
+
+    // 2. The error that is named is one that the test hoped for.
+    rule(Assertion, &["
+        did not raise | not raised | nothing was raised | nothing was thrown | did not throw
+        no exception was thrown | no exception thrown | did not panic | missing expected exception
+        missing expected rejection | unexpected exception type | expected exception | to be thrown
+        expecting code to raise | assert.throws* | ).tothrow( | ).tothrowerror( | .rejects.tothrow*
+        exception expected, not | panic did not contain | failed asserting that exception
+    "]).unless(&["not to be thrown"]),
+    rule(Other, &["
+        expected to fail, but passed | [xpass(strict)] | supposed to fail | expect test to fail
+        unexpected success | to fail. no error was raised | pending test forbidden
+    "]),
+
+    // 3. Snapshots, which most frameworks word as assertions.
+    rule(Snapshot, &["
+        *matchsnapshot | *inlinesnapshot | *matchingsnapshot | *filesnapshot | *matchimagesnapshot
+        *ariasnapshot | to_match_aria_snapshot | tohavescreenshot | *matchscreenshot | ^snapshot name:
+        *screensnapshot | *elementsnapshot | snapshot mismatch* | snapshot assertion | snapshot summary
+        [- snapshot] | == snapshot | snapshot does not match | snapshot doesn't match
+        snapshot did not match | snapshots do not match | snapshot doesn't exist | snapshot differs
+        snapshot does not exist | snapshot was not written | match snapshot | match the snapshot
+        match stored snapshot | match the stored snapshot | from snapshot | from the snapshot
+        from saved snapshot | obsolete snapshot* | snapshot failed | snapshot test failed
+        snapshot comparison | screenshot comparison | image comparison failed | screenshot mismatch
+        screenshot does not match | screenshot differs | of all image pixels | pixels differ*
+        visual regression | visual diff* | golden file | golden mismatch | pixel test failed
+        no reference was found on disk | verifyexception | approvalmismatch* | failed approval
+        approvalexception | diffsfoundexception | snapshotmatchexception | baseline image
+    "]).unless(&["element(s) not found | received: <element(s) not found> | strict mode violation"]),
+    rule(Snapshot, &["snapshot | golden | .golden", "mismatched | out of date | outdated | -update"]),
+
+    // 4. Page elements, in the words of the frameworks that drive them.
+    // Playwright.
+    rule(SelectorNotFound, &["
+        element(s) not found | received: <element(s) not found> | value: <element(s) not found>
+        strict mode violation | while parsing css selector | while parsing selector | unknown engine
+        did not find some options | failed to find element matching | failed to find frame for selector
+    "]),
+    rule(SelectorNotFound, &["resolved to 0 elements", "received: 0$ | actual value: 0$"]),
+    rule(ElementNotInteractable, &["
+        intercepts pointer events | element is not enabled | element is not editable
+        element is not stable | element is outside of the viewport | element is not attached
+        element was detached | resolved to hidden | element is not visible | element is disabled
+        element is not an <input> | not a checkbox or radio button | element is not a <select>
+    "]).unless(&["click action done | expect(element). | assertionerror"]),
+    rule(ElementNotInteractable, &[
+        r#"tobevisible | to_be_visible | expected to be visible"#, r#"unexpected value "hidden""#,
+    ]),
+    rule(ElementNotInteractable, &["waiting for element to be visible"])
+        .unless(&["element is visible | performing | action done | taking element screenshot"]),
+    rule(Other, &["did not change its state"]),
+    // Older versions give an empty string as the text of an element that they never found.
+    rule(SelectorNotFound, &[WAITS_FOR_LOCATOR, r#"received string: ""$"#]).unless(&[LOCATOR_WAS_THERE]),
+    rule(SelectorNotFound, &[WAITS_FOR_LOCATOR, "*timeout* | timed out | exceeded | failed"])
+        .unless(&[LOCATOR_WAS_THERE, r#"received string: | received: " | crashed | detached | net::err_*"#]),
+    // Capybara finds the element, then filters it by text or visibility.
+    rule(Assertion, &["also found | expected not to find | expected to find text"]),
+    rule(SelectorNotFound, &["expected to find", "but there were no matches"]),
+    // Cypress.
+    rule(ElementNotInteractable, &["
+        failed because this element | because the center of this element | currently animating
+        actionability of this element | failed because the page updated | detached from the dom
+        targeted a disabled element | requires a valid typeable element | because it has css property
+        >' to be 'visible' | is not visible because
+    "]),
+    rule(SelectorNotFound, &["
+        expected to find element | expected to find content | can only be called on a single
+        syntax error, unrecognized expression | could not find a single `<option>`
+    "]),
+    // Selenium in Python, whose waits say nothing: the condition comes from the source, and a
+    // stack trace from the driver means that each attempt ended in a missing element.
+    rule(Timeout, &[SILENT_WAIT, "invisibility_of* | staleness_of | until_not"]),
+    rule(SelectorNotFound, &[SILENT_WAIT, "presence_of_* | ^stacktrace:"])
+        .unless(&["text_to_be_* | alert_is_present | url_* | title_*"]),
+    rule(ElementNotInteractable, &[SILENT_WAIT, "element_to_be_clickable | visibility_of*"]),
+    // WebDriver in every binding, Appium, WebdriverIO, Selenide, Protractor and Nightwatch.
+    rule(ElementNotInteractable, &["
+        elementnotinteractable* | elementclickintercepted* | staleelementreference* | stale element
+        elementnotvisible* | invalidelementstate* | movetargetoutofbounds* | move target out of bounds
+        element not interactable | element click intercepted | invalid element state
+        is not clickable at point | other element would receive the click | not reachable by keyboard
+        could not be scrolled into view | not pointer- or keyboard interactable
+        element is not currently visible | did not become interactable | mouseeventfailed
+    "]),
+    rule(SelectorNotFound, &["
+        selenium.nosuchelementexception | exceptions.nosuchelementexception | nosuchelementerror
+        nosuchelementexception: message: | no such element: | unable to locate element
+        element could not be located | cannot locate an element | could not locate element
+        cannot locate option | cannot locate element | invalidselector* | invalid selector
+        is not a valid selector | is not a valid xpath | nosuchframe* | no such frame | nosuchshadowroot*
+        waiting for presence of | waiting for element to be located | waiting for at least one element
+        because element wasn't found | still not existing after | no element found using locator
+        element not found { | no element found for selector | capybara::elementnotfound
+        capybara::ambiguous | ambiguous match, found | unknownobjectexception
+    "]).unless(&["java.util.nosuchelementexception | waiting for invisibility | to no longer be"]),
+    rule(SelectorNotFound, &["expect $( | expect $$(", "to exist | to be existing"]).unless(&["not to"]),
+    rule(SelectorNotFound, &["timed out while waiting for element", "to be present"]),
+    rule(ElementNotInteractable, &["
+        still not clickable | still not displayed | still not enabled | still not stable
+        waiting for element to be clickable | waiting for visibility of | waiting until element is visible
+        element should be visible | element should be clickable | element should be interactable
+    "]),
+    // Puppeteer, Testing Library, Vue Test Utils, Enzyme and TestCafe.
+    rule(ElementNotInteractable, &["
+        node is either not | node is not visible | node is detached from document
+        unable to perform pointer interaction | only supported on editable elements
+        received element is not visible | matches the specified selector is not visible
+    "]),
+    rule(SelectorNotFound, &["
+        no node found for selector | unable to find an element | unable to find an accessible element
+        unable to find role= | unable to find a label | found multiple elements | found a label with
+        on an empty domwrapper | is meant to be run on 1 node | selector does not match any element
+        unable to find an enabled element
+    "]),
+    rule(SelectorNotFound, &["received value must be an htmlelement", "received has value: null"])
+        .unless(&[".not.to*"]),
+    // Espresso, Compose, UI Automator, XCUITest, EarlGrey, Detox, Maestro and Flutter.
+    rule(SelectorNotFound, &["
+        nomatchingviewexception | no views in hierarchy found | ambiguousviewmatcherexception
+        matches multiple views | uiobjectnotfoundexception | could not find any node that satisfies
+        multiple matching elements found | no elements found for | multiple elements found for
+        cannot find ui element | multiple elements were matched | element not found: id matching
+        element not found: text matching | no visible element found | waiting for expectation: toexist
+        could not find any matching widgets | means none were found but
+    "]),
+    rule(SelectorNotFound, &["expected exactly '1' node but found"]),
+    rule(SelectorNotFound, &["no matches found for", "failed to | query | from input"]),
+    rule(SelectorNotFound, &["doesn't match the selected view", "got: null$ | got: was null$"]),
+    rule(SelectorNotFound, &["assertion is false:", "is visible"]).unless(&["is not visible"]),
+    rule(ElementNotInteractable, &["
+        target view does not match one or more | not hittable | failed to scroll to visible
+        any descendant has keyboard focus | computed hit point | view is not visible
+        does not pass visibility percent | component is not displayed | would not hit test
+    "]),
+    rule(ElementNotInteractable, &["performexception"]).unless(&["caused by"]),
+
+    // 5. Hooks. They come after elements: a stale selector needs the same repair in a hook.
+    rule(Setup, &[r#"
+        beforeeach hook | beforeall hook | aftereach hook | afterall hook | before hook | after hook
+        "beforeeach" hook | "beforeall" hook | "aftereach" hook | "afterall" hook
+        "before each" hook | "before all" hook | "after each" hook | "after all" hook
+        `before each` hook | `before all` hook | `after each` hook | `after all` hook
+        `before(:suite)` hook | `before(:context)` hook | `after(:context)` hook | for a hook
+        hook timed out | hook failed | 'hookfailed' | while setting up | tearing down "
+        thrown in afterall | in beforeall | in beforeeach | [beforeeach] | [beforesuite] | [beforeall]
+        onetimesetup: | onetimeteardown | ^setup : | ^teardown : | initialization method
+        testcleanup method | class fixture type | collection fixture type | matching fixture data
+        thrown in setup() | in the test fixture's | setup failed | teardown failed | fixture failed
+        fixture error | scopemismatch | fixturelookuperror | has unknown parameter | available fixtures:
+        fixture not found | fixture file could not be found | error detected outside of a test
+        error was detected outside of a test | parameterresolutionexception
+    "#]),
+    rule(Setup, &["fixture '", "' not found"]),
+
+    // 6. What is thrown as an assertion, but compares nothing.
+    rule(Timeout, &["
+        execution timed out after | execution exceeded timeout of | conditiontimeoutexception
+        asynchronous wait failed | condition never satisfied | timed out waiting ` | timeoutasserterror
+        assertionerror: timed out waiting | assertionerror: timeout waiting | assertionerror: timeout on
+    "]),
+    rule(Network, &[UNEXPECTED_ERROR, CONNECTION_FAILED]).even_in_quotes(),
+    rule(Timeout, &[UNEXPECTED_ERROR, "deadline exceeded | timed out | i/o timeout"]).even_in_quotes(),
+    rule(Exception, &["originated from your application code | panic: runtime error"]),
+
+    // 7. Assertions, ahead of the network and timeouts, which their values and messages may name.
+    rule(Assertion, &["
+        *assertionerror | *assertionfailed* | *assertionexception | *assertionfailure | err_assertion
+        *comparisonfailure | assertfailedexception | multiplefailureserror | expectationfailedexception
+        *expectationnotmeterror | mockexpectationerror | minitest::assertion | xunit.sdk.* | ^assert
+        assertion failed | assertion `left | assertion is false | assertion with == failed
+        failed asserting that | assert.* | assert_* | *collectionassert.* | stringassert.* | xctassert*
+        xctunwrap | expectation failed | expect( | expect $( | expect $$( | ^error trace:
+        locator expected | page url expected | page title expected | unexpected value \"
+        timed out retrying: expected | ms: expected | not enough elements found | too many elements found
+        expected equality of | ^value of: | but was: | ^expecting | ^expected$ | , want | ; want | -want
+        wanted but not invoked | argument(s) are different | never wanted here | mockito.exceptions.verif*
+        moq.mockexception | receivedcallsexception | unexpected call to | missing call(s) to
+        doesn't match the selected view | failed expectation | element should | . current title:
+        . current url: | . current text: | expected values to be | expected: function
+    "]).unless(&["call to a member function | ^nomethoderror | ^typeerror | ^attributeerror"]),
+    rule(Assertion, &[EXPECTED, INSTEAD]).unless(&["*error | *exception | timed out | panicked at"]),
+
+    // 8. What the test needs is not installed, built or configured.
+    rule(Setup, &["
+        modulenotfounderror | importerror | no module named | cannot import name | cannot find module
+        cannot find package | module not found | err_module_not_found | err_require_esm
+        failed to resolve import | failed to load url | does not provide an export named
+        cannot use import statement | unexpected token 'export' | syntaxerror: invalid syntax
+        cannot load such file | loaderror | noclassdeffounderror | classnotfoundexception
+        exceptionininitializererror | unsatisfiedlinkerror | unsupportedclassversionerror
+        could not load file or assembly | dllnotfoundexception | no required module provides
+        import cycle not allowed | undefined reference to | beancreationexception
+        unsatisfieddependencyexception | nosuchbeandefinitionexception | improperlyconfigured
+        pendingmigrationerror | valid docker environment | containerlaunchexception
+        executable needs to be in path | path to the driver executable | nosuchdriverexception
+        unable to obtain driver | could not find chrome | could not find browser | chrome failed to start
+        cannot find chrome binary | config.webserver | undefined step | step is undefined
+        undefinedstepexception | stepdefinitionnotfounderror | ambiguous step | multiple step definitions
+        no matching step definition | command not found | import error | import failed | compile error
+        build failed | missing dependency | missing environment variable | missing env var*
+        jest worker encountered | worker process exited unexpectedly | coverage threshold
+    "]),
+    rule(Setup, &[r#"error: class " | error: class '"#, "not found"]),
+
+    // 9. Elements in anyone's words, where nothing suggests a list, a document or a unit test.
+    rule(ElementNotInteractable, &["
+        not interactable | not clickable | isn't clickable | unclickable | click intercepted
+        click was intercepted | covered by another | covered by an overlay | obscured by
+    "]).unless(&[PROGRAMMING_ERROR]),
+    rule(ElementNotInteractable, &[
+        ELEMENT, "is disabled | was disabled | is hidden | was hidden | not visible | covered by | is stale",
+    ]).unless(&[PROGRAMMING_ERROR, EXPECTED, "not found"]),
+    rule(SelectorNotFound, &["
+        element not found | element was not found | elementnotfound* | no such element | no element found
+        no elements found | no element match* | no elements match* | selector not found
+        selector-not-found | locator not found | button not found | unable to find element
+        could not find element | couldn't find element | cannot find element | can't find element
+        failed to find element | could not find selector | could not find button | unable to find button
+        unable to find css | unable to find visible | unable to find link | unable to find field
+        unable to find xpath | unable to find option | waiting for selector | nosuchelementexception
+    "]).unless(&[PROGRAMMING_ERROR, NOT_A_PAGE, LOCATOR_WAS_THERE]),
+    rule(SelectorNotFound, &[
+        "selector | locator | element # | element . | button # | element with id | data-testid | getby*",
+        "not found | could not find | couldn't find | cannot find | matched nothing | matched no
+         matched 0 | did not match any | never appeared | no match | resolved to 0",
+    ]).unless(&[PROGRAMMING_ERROR, NOT_A_PAGE, EXPECTED]),
+
+    // 10. The network, then timeouts: a connection that is never made is the network's fault.
+    rule(Network, &[CONNECTION_FAILED]),
+    rule(Timeout, &[TIMED_OUT]),
+    rule(Network, &["
+        request failed with status | `cy.request()` failed | `cy.visit()` failed | *httperror
+        httpstatuserror | httprequestexception | httpservererrorexception* | httpclienterrorexception*
+        webclientresponseexception* | clientresponseerror | server returned http response code
+        bad gateway | service unavailable | too many requests | urlerror | webexception
+    "]),
+
+    // 11. Everything else that was thrown, and the looser wording of each bucket.
+    rule(Exception, &[PROGRAMMING_ERROR]),
+    rule(Assertion, &[EXPECTED, INSTEAD]),
+    rule(Network, &[CONNECTION_FAILED]).even_in_quotes(),
+    rule(Timeout, &["timed out | deadline exceeded | value: elapsed("]).even_in_quotes(),
+    rule(Timeout, &["timeout | time out | time limit | took too long | hung"])
+        .unless(&[EXPECTED, "invalid | must | should"]),
+    rule(Assertion, &["^error: expected | ^error: expect | ^failed: | ^error: failed:"]),
+    rule(Other, &["noalertpresent* | no such alert | was cancelled | keyboardinterrupt | interrupted"]),
+    rule(Exception, &["
+        *error: | *error : | *error$ | *error] | *error [ | *error) | *exception | panic: | panicked
+        ^thrown: | threw | raised | uncaught | unhandled | crash* | segmentation fault | segfault
+        sigsegv | sigabrt | stack overflow | out of memory | data race | ^** (
+    "]).unless(&["^failure/error:"]),
+    rule(Exception, &["^failure/error:", "*error:$ | *exception:$ | *invalid:$ | *notfound:$ | *violation:$"]),
+    rule(Assertion, &[EXPECTED]),
+    rule(Assertion, &["
+        _test.go: | ^failure/error: | assert* | should | mismatch | not equal | does not match
+        did not match | doesn't match | != | !== | instead of | wrong | incorrect | ^failed test
+    "]),
+];
+
+const WAITS_FOR_LOCATOR: &str = "
+    waiting for locator | waiting for getby* | waiting for get_by_* | waiting for selector
+    waiting for framelocator | waiting for frame_locator | waiting for xpath";
+
+/// It was found, or the test was waiting for it to go.
+const LOCATOR_WAS_THERE: &str = "
+    resolved to | unexpected value | to be hidden | to be detached | tobehidden | .not.to*
+    expected not to | to disappear | locator(':root') | locator(\":root\")";
+
+const SILENT_WAIT: &str = "timeoutexception: message:$";
+
+const ELEMENT: &str = "element | button | input | link | checkbox | selector | locator";
+
+const NOT_A_PAGE: &str = "
+    _test.go: | panicked at | panic: | java.util.* | xml* | *parseerror | *expaterror | list | array
+    collection | queue | stack | tree | map | cache | sequence | config* | schema | json | yaml
+    database | index | pod* | service* | module | file";
+
+const EXPECTED: &str = "expected | expect | expects | want | wanted";
+
+const INSTEAD: &str =
+    "got | but | actual | received | to equal | to be | to contain | to have | to match";
+
+/// An assertion that there is no error, which then prints the error that there was.
+const UNEXPECTED_ERROR: &str = "
+    unexpected error | expected no error | expected no exception | expected nil, but got | want nil
+    expected success, but got | rejected instead of resolved | promise rejected | unwanted exception
+    unwanted rejection | unexpected exception thrown | did not expect any exception";
+
+const CONNECTION_FAILED: &str = "
+    econnrefused | econnreset | enotfound | eai_again | etimedout | ehostunreach | enetunreach | epipe
+    eaddrinuse | net::err_* | ns_error_connection* | ns_error_net_* | ns_error_unknown_host
+    err_connection_* | about:neterror | und_err_socket | nsurlerrordomain | connection refused
+    connection reset | connection aborted | connection closed | connection timed out | connect timed out
+    connection failed | connection error | connection lost | connectionrefused* | connectionreset*
+    *connectionerror | *connecterror | *connectexception | *connectorerror | connecttimeout*
+    connectionfailed | connectionnotestablished | remotedisconnected | serverdisconnectederror
+    unknownhostexception | socketexception | socketerror | noroutetohost* | nohttpresponseexception
+    gaierror | getaddrinfo | socket hang up | broken pipe | fetch failed | failed to fetch
+    network error | networkerror | network request failed | network is unreachable | network level
+    no route to host | no such host | could not resolve host | name or service not known
+    name resolution | nodename nor servname | dns error | dns lookup | dial tcp | actively refused
+    failed to connect | could not connect | couldn't connect | unable to connect | cannot connect
+    can't connect | failed to open tcp | max retries exceeded with url | communications link failure
+    address already in use | sslerror | sslhandshakeexception | ssl handshake | tls handshake
+    certificate verify failed | self-signed certificate | self signed certificate | x509:
+    certificate has expired | unable to verify the first certificate | error sending request
+    code = unavailable | curl error 7 | server unreachable | host unreachable";
+
+const TIMED_OUT: &str = "
+    timed out | timedout | *timeouterror | *timeoutexception | *timeoutexpired | timeout::error
+    *readtimeout | *timedoutexception | timeoutcancellationexception | timeout of | timeout after
+    exceeded timeout | timeout exceeded | timeout expired | timeout waiting | timeout while
+    failed: timeout | ms exceeded | deadline exceeded | deadlineexceeded | deadline_exceeded
+    did not complete within | didn't finish within | not invoked within | due to timeout
+    execution expired | maximum execution time | execution time allowance | script timeout
+    still displayed after | still existing after | appnotidleexception | testtimeoutfailure
+    'testtimeoutfailure' | condition still not satisfied | did not resolve within | aborted after";
+
+/// Errors that are a fault in the code whatever their message mentions.
+const PROGRAMMING_ERROR: &str = "
+    typeerror | referenceerror | rangeerror | syntaxerror | valueerror | keyerror | indexerror
+    attributeerror | nameerror | zerodivisionerror | nomethoderror | argumenterror | *validationerror
+    nullpointerexception | nullreferenceexception | illegalargumentexception | *outofboundsexception
+    argumentexception | argumentnullexception | *outofrangeexception | keynotfoundexception
+    classcastexception | numberformatexception | java.util.nosuchelementexception | *decodeerror
+    cannot read propert* | is not a function | is not defined | undefined method | null pointer
+    nil pointer | index out of | division by zero | divide by zero | `option::unwrap()`";
