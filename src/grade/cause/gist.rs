@@ -74,6 +74,10 @@ impl<'m> Gist<'m> {
             }
             after_error_line = error_line.is_some();
         }
+        // A lone line is the message, however much it looks like a frame or a heading.
+        if gist.lines.is_empty() && !message.contains('\n') {
+            gist.keep(Role::Words, message);
+        }
         let is_silent_wait = |line: &Line| line.text.ends_with("TimeoutException: Message:");
         if gist.lines.iter().any(is_silent_wait) {
             gist.keep(

@@ -28,14 +28,15 @@ const OPENINGS: &[(Kind, &[&str])] = &[
         "Error Context:", "Failed to take screenshot",
     ]),
     (Kind::Label, &[
-        "Failure/Error:", "Because this error occurred during", "Timeout: ", "Snapshot name:",
+        "Failure/Error:", "Because this error occurred during", "Snapshot name:",
         "code: 'ERR_", "failureType:", "generatedMessage:", "operator:", "collection failure",
-        "● Test suite failed to run", "Error Trace:", "[signal SIG", "expect.to",
+        "● Test suite failed to run", "Error Trace:", "[signal SIG", "expect.to", "FAIL\t",
+        "Test method ",
     ]),
     (Kind::Noise, &[
         // The test's own name.
         "=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- FAIL:", "--- PASS:", "--- SKIP:", "● ",
-        "Test:  ", "Test:\t", "---- ", "Retry #", "FAIL\t", "exit status ",
+        "Test:  ", "Test:\t", "Retry #", "exit status ",
         // Frames.
         "Traceback (most recent", "Traceback:", "--- End of ", "During handling of the above",
         "The above exception was", "From previous event", "[…]", "Stack Trace:", "Stack trace:",
@@ -58,6 +59,8 @@ pub fn kind(line: &str) -> Kind {
         .find(|(_, openings)| openings.iter().any(opens))
     {
         *kind
+    } else if is_time_limit(line) {
+        Kind::Label
     } else if is_dump_heading(line) {
         Kind::DumpHeading
     } else if trace::is_frame(line) || is_title(line) || is_ruled(line) {
@@ -65,6 +68,14 @@ pub fn kind(line: &str) -> Kind {
     } else {
         Kind::Words
     }
+}
+
+/// Playwright's `Timeout: 5000ms`.
+fn is_time_limit(line: &str) -> bool {
+    let limit = line
+        .strip_prefix("Timeout:")
+        .and_then(|limit| limit.strip_suffix("ms"));
+    limit.is_some_and(|limit| trace::is_number(limit.trim_start()))
 }
 
 fn is_dump_heading(line: &str) -> bool {
@@ -81,12 +92,14 @@ fn is_title(line: &str) -> bool {
     let is_phpunit =
         word.contains("Test::test") && (rest.is_empty() || rest.starts_with("with data"));
     let is_playwright = rest.starts_with('›') || line.ends_with('─');
-    is_unittest || is_minitest || is_phpunit || is_playwright
+    let is_cargo = word == "----" && rest.ends_with(" ----");
+    let is_exunit = word.ends_with(')') && rest.starts_with("test ") && rest.ends_with("Test)");
+    is_unittest || is_minitest || is_phpunit || is_playwright || is_cargo || is_exunit
 }
 
-/// `=====`, or pytest's `____ test_total ____`.
+/// `=====`, a lone bracket, or pytest's `____ test_total ____`.
 fn is_ruled(line: &str) -> bool {
-    line.starts_with("___") || line.bytes().all(|byte| b"=-_ ".contains(&byte))
+    line.starts_with("___") || line.bytes().all(|byte| b"=-_ {}[](),".contains(&byte))
 }
 
 /// Parts a line into a label that says where or in which test, and the words that follow it.

@@ -15,8 +15,12 @@ const FORBIDDEN: u8 = 1 << 7;
 
 static MATCHER: LazyLock<Matcher> = LazyLock::new(Matcher::new);
 
-/// The bucket of the first rule that the message meets.
 pub fn bucket_of(gist: &Gist) -> Bucket {
+    first_rule_met(gist).map_or(Bucket::Other, |rule| RULES[rule].bucket)
+}
+
+/// An index into [`RULES`].
+pub fn first_rule_met(gist: &Gist) -> Option<usize> {
     let text = Text::new(gist);
     let mut seen = [0; RULES.len()];
     for found in MATCHER.automaton.find_overlapping_iter(&text.lower) {
@@ -28,8 +32,7 @@ pub fn bucket_of(gist: &Gist) -> Bucket {
         }
     }
     let mut rules = RULES.iter().zip(seen);
-    let met = rules.find(|(rule, seen)| *seen == (1 << rule.needs.len()) - 1);
-    met.map_or(Bucket::Other, |(rule, _)| rule.bucket)
+    rules.position(|(rule, seen)| seen == (1 << rule.needs.len()) - 1)
 }
 
 struct Matcher {
@@ -63,7 +66,7 @@ impl Matcher {
                     .map(str::trim)
                     .filter(|p| !p.is_empty())
                 {
-                    patterns.push(phrase.trim_matches('*').replace(['^', '$'], "\n"));
+                    patterns.push(pattern_of(phrase));
                     phrases.push(Phrase {
                         rule: index,
                         list: bit,
@@ -81,6 +84,16 @@ impl Matcher {
             .expect("the table is far below the automaton's limits");
         Self { automaton, phrases }
     }
+}
+
+/// The text to search for: the phrase without its stars, and with line feeds for its anchors.
+fn pattern_of(phrase: &str) -> String {
+    let mut pattern = phrase.trim_matches('*').replace('^', "\n");
+    if pattern.ends_with('$') {
+        pattern.pop();
+        pattern.push('\n');
+    }
+    pattern
 }
 
 /// The gist in lower case, with a line feed before and after each line.

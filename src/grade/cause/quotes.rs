@@ -51,11 +51,18 @@ pub fn find(line: &str, offset: usize, ranges: &mut Vec<Range<usize>>) {
     }
 }
 
-/// Where the value begins, on a line of a diff or one such as `Expected: 100`.
+/// Where the value begins, on a line of a diff, one that shows an element, or one such as
+/// `Expected: 100`.
 fn value_start(line: &str) -> Option<usize> {
-    let is_log_step = line.starts_with("- waiting") || line.starts_with("- locator");
-    if line.starts_with(['+', '-']) && !is_log_step {
+    // Steps of Playwright's log, and .NET's inner exceptions, open with dashes too.
+    let is_wording = ["- waiting", "- locator", "---"]
+        .iter()
+        .any(|opening| line.starts_with(opening));
+    if line.starts_with(['+', '-']) && !is_wording {
         return Some(1);
+    }
+    if line.starts_with("locator resolved to") || line.starts_with("selector resolved to") {
+        return line.find('<');
     }
     let (label, _) = line.split_once(':')?;
     VALUE_LABELS

@@ -43,21 +43,13 @@ impl Rule {
 
 #[rustfmt::skip]
 pub const RULES: &[Rule] = &[
-    // 1. The test never started, whatever else the message goes on to say.
+    // 1. The runner says that the test never started, whatever the message goes on to say.
     rule(Setup, &["
-        test suite failed to run | failed on setup with | failed on teardown with | collection failure
-        error collecting | error at setup of | error at teardown of | importerror while
-        failed to import test module | an error occurred while loading | no test suite found
-        no test found in suite | must contain at least one test | no tests found | no test files found
-        no runnable methods | initializationerror | bail out! | error preparing your test file
-        [build failed] | [setup failed] | could not compile | error[e* | compilation failed
-        compilation error | compilation failure | unresolved compilation | failed to compile
-        error ts* | error cs* | cannot find symbol | ^parse failure | transform failed with
-        failed to parse source | jest encountered an unexpected token | ^indentationerror
-        sessionnotcreated* | session not created | could not start a new session
-        session could not be created | failed to create session | failed to create a session
-        browsertype.launch* | failed to launch | unable to launch | executable doesn't exist
-        failed to load applicationcontext | applicationcontext failure threshold
+        test suite failed to run | failed on setup with | failed on teardown with
+        ^collection failure | error collecting | error at setup of | error at teardown of
+        importerror while | failed to import test module | an error occurred while loading
+        error preparing your test file | [build failed] | [setup failed]
+        error: could not compile | error[e* | ^bail out! | ^parse failure
     "]),
 
     // 2. The error that is named is one that the test hoped for.
@@ -65,9 +57,10 @@ pub const RULES: &[Rule] = &[
         did not raise | not raised | nothing was raised | nothing was thrown | did not throw
         no exception was thrown | no exception thrown | did not panic | missing expected exception
         missing expected rejection | unexpected exception type | expected exception | to be thrown
-        expecting code to raise | assert.throws* | ).tothrow( | ).tothrowerror( | .rejects.tothrow*
-        exception expected, not | panic did not contain | failed asserting that exception
-    "]).unless(&["not to be thrown"]),
+        expecting code to raise | assert.throws* | ).tothrow( | ).tothrowerror(
+        .rejects.tothrow* | exception expected, not | panic did not contain
+        failed asserting that exception
+    "]).unless(&["not to be thrown | not.tothrow*"]),
     rule(Other, &["
         expected to fail, but passed | [xpass(strict)] | supposed to fail | expect test to fail
         unexpected success | to fail. no error was raised | pending test forbidden
@@ -76,27 +69,43 @@ pub const RULES: &[Rule] = &[
     // 3. Snapshots, which most frameworks word as assertions.
     rule(Snapshot, &["
         *matchsnapshot | *inlinesnapshot | *matchingsnapshot | *filesnapshot | *matchimagesnapshot
-        *ariasnapshot | to_match_aria_snapshot | tohavescreenshot | *matchscreenshot | ^snapshot name:
-        *screensnapshot | *elementsnapshot | snapshot mismatch* | snapshot assertion | snapshot summary
-        [- snapshot] | == snapshot | snapshot does not match | snapshot doesn't match
-        snapshot did not match | snapshots do not match | snapshot doesn't exist | snapshot differs
+        *ariasnapshot | to_match_aria_snapshot | tohavescreenshot | *matchscreenshot
+        ^snapshot name: | *screensnapshot | *elementsnapshot | snapshot mismatch*
+        snapshot assertion | snapshot summary | [- snapshot] | == snapshot
+        snapshot does not match | snapshot doesn't match | snapshot did not match
+        snapshots do not match | snapshot doesn't exist | snapshot differs
         snapshot does not exist | snapshot was not written | match snapshot | match the snapshot
-        match stored snapshot | match the stored snapshot | from snapshot | from the snapshot
-        from saved snapshot | obsolete snapshot* | snapshot failed | snapshot test failed
-        snapshot comparison | screenshot comparison | image comparison failed | screenshot mismatch
-        screenshot does not match | screenshot differs | of all image pixels | pixels differ*
-        visual regression | visual diff* | golden file | golden mismatch | pixel test failed
-        no reference was found on disk | verifyexception | approvalmismatch* | failed approval
-        approvalexception | diffsfoundexception | snapshotmatchexception | baseline image
-    "]).unless(&["element(s) not found | received: <element(s) not found> | strict mode violation"]),
-    rule(Snapshot, &["snapshot | golden | .golden", "mismatched | out of date | outdated | -update"]),
+        match stored snapshot | match the stored snapshot | different from snapshot
+        different from saved snapshot | obsolete snapshot* | snapshot test failed
+        snapshot comparison | screenshot comparison | image comparison failed
+        screenshot mismatch | screenshot does not match | screenshot differs | of all image pixels
+        pixels differ* | visual regression | visual diff* | golden file | golden mismatch
+        pixel test failed | no reference was found on disk | verifyexception | approvalmismatch*
+        failed approval | approvalexception | diffsfoundexception | snapshotmatchexception
+        baseline image
+    "]).unless(&[LOCATOR_NOT_FOUND]),
+    rule(Snapshot, &["snapshot | golden", "mismatched | out of date | -update | match reference"]),
+    rule(Snapshot, &[".golden | error: snapshot | ^snapshot", "not match | differs | not found"]),
 
-    // 4. Page elements, in the words of the frameworks that drive them.
+    // 4. Two values were compared, and either of them may hold any wording at all.
+    rule(Assertion, &["
+        assertionerror: expected | assertionfailederror: expected | comparisonfailure | ^assert
+        assertionerror: assert | assertion `left | assertion left | ^expecting | but was: | , want
+        failed asserting that | assert.equal() | assert.areequal | xctassertequal | not equal:
+        expect(received).tobe( | expect(received).toequal( | expect(received).tostrictequal(
+        expect(received).tocontain* | expect(received).tomatch* | expect(element).tohave*
+        expect(jest.fn()) | expected values to be | expected equality of
+    "]).unless(&[IN_HOOK, UNEXPECTED_ERROR, LOCATOR_NOT_FOUND, "
+        expected to find | to exist in the dom | to be 'visible' | could not find any node
+        ^nomethoderror | ^typeerror | ^attributeerror
+    "]),
+
+    // 5. Page elements, in the words of the frameworks that drive them.
     // Playwright.
+    rule(SelectorNotFound, &[LOCATOR_NOT_FOUND]),
     rule(SelectorNotFound, &["
-        element(s) not found | received: <element(s) not found> | value: <element(s) not found>
-        strict mode violation | while parsing css selector | while parsing selector | unknown engine
-        did not find some options | failed to find element matching | failed to find frame for selector
+        while parsing css selector | while parsing selector | did not find some options
+        failed to find element matching | failed to find frame for selector
     "]),
     rule(SelectorNotFound, &["resolved to 0 elements", "received: 0$ | actual value: 0$"]),
     rule(ElementNotInteractable, &["
@@ -111,23 +120,28 @@ pub const RULES: &[Rule] = &[
     rule(ElementNotInteractable, &["waiting for element to be visible"])
         .unless(&["element is visible | performing | action done | taking element screenshot"]),
     rule(Other, &["did not change its state"]),
-    // Older versions give an empty string as the text of an element that they never found.
-    rule(SelectorNotFound, &[WAITS_FOR_LOCATOR, r#"received string: ""$"#]).unless(&[LOCATOR_WAS_THERE]),
+    // Older versions report an empty value for an element that they never found.
+    rule(SelectorNotFound, &[WAITS_FOR_LOCATOR, r#"
+        received string: ""$ | received: hidden$ | received: null$ | received:$
+        actual value: none$ | actual value:$
+    "#]).unless(&[LOCATOR_WAS_THERE, "closed"]),
     rule(SelectorNotFound, &[WAITS_FOR_LOCATOR, "*timeout* | timed out | exceeded | failed"])
-        .unless(&[LOCATOR_WAS_THERE, r#"received string: | received: " | crashed | detached | net::err_*"#]),
+        .unless(&[LOCATOR_WAS_THERE, "^received | actual value: | but was: | crashed | detached"]),
     // Capybara finds the element, then filters it by text or visibility.
+    rule(ElementNotInteractable, &["unable to find visible", r#"also found "","#]),
     rule(Assertion, &["also found | expected not to find | expected to find text"]),
     rule(SelectorNotFound, &["expected to find", "but there were no matches"]),
     // Cypress.
     rule(ElementNotInteractable, &["
-        failed because this element | because the center of this element | currently animating
-        actionability of this element | failed because the page updated | detached from the dom
-        targeted a disabled element | requires a valid typeable element | because it has css property
-        >' to be 'visible' | is not visible because
+        failed because this element | select is currently disabled | the center of this element
+        currently animating | actionability of this element | failed because the page updated
+        detached from the dom | targeted a disabled element | requires a valid typeable element
+        because it has css property | >' to be 'visible' | is not visible because
     "]),
     rule(SelectorNotFound, &["
-        expected to find element | expected to find content | can only be called on a single
-        syntax error, unrecognized expression | could not find a single `<option>`
+        expected to find element: | expected to find content: | but never found it
+        can only be called on a single | syntax error, unrecognized expression
+        could not find a single `<option>` | ' to exist in the dom
     "]),
     // Selenium in Python, whose waits say nothing: the condition comes from the source, and a
     // stack trace from the driver means that each attempt ended in a missing element.
@@ -137,30 +151,35 @@ pub const RULES: &[Rule] = &[
     rule(ElementNotInteractable, &[SILENT_WAIT, "element_to_be_clickable | visibility_of*"]),
     // WebDriver in every binding, Appium, WebdriverIO, Selenide, Protractor and Nightwatch.
     rule(ElementNotInteractable, &["
-        elementnotinteractable* | elementclickintercepted* | staleelementreference* | stale element
-        elementnotvisible* | invalidelementstate* | movetargetoutofbounds* | move target out of bounds
-        element not interactable | element click intercepted | invalid element state
-        is not clickable at point | other element would receive the click | not reachable by keyboard
-        could not be scrolled into view | not pointer- or keyboard interactable
-        element is not currently visible | did not become interactable | mouseeventfailed
+        elementnotinteractable* | elementclickintercepted* | staleelementreference*
+        stale element | elementnotvisible* | invalidelementstate* | movetargetoutofbounds*
+        move target out of bounds | element not interactable | element click intercepted
+        invalid element state | is not clickable at point | other element would receive the click
+        not reachable by keyboard | could not be scrolled into view
+        not pointer- or keyboard interactable | element is not currently visible
+        did not become interactable | mouseeventfailed
     "]),
     rule(SelectorNotFound, &["
         selenium.nosuchelementexception | exceptions.nosuchelementexception | nosuchelementerror
-        nosuchelementexception: message: | no such element: | unable to locate element
+        nosuchelementexception: message: | unable to locate element
+        nosuchelementexception: no such element | exception\\nosuchelementexception
         element could not be located | cannot locate an element | could not locate element
-        cannot locate option | cannot locate element | invalidselector* | invalid selector
-        is not a valid selector | is not a valid xpath | nosuchframe* | no such frame | nosuchshadowroot*
-        waiting for presence of | waiting for element to be located | waiting for at least one element
-        because element wasn't found | still not existing after | no element found using locator
-        element not found { | no element found for selector | capybara::elementnotfound
-        capybara::ambiguous | ambiguous match, found | unknownobjectexception
+        cannot locate option | cannot locate element | invalidselector* | invalid selector:
+        is not a valid selector | is not a valid xpath | nosuchframe* | no such frame
+        nosuchshadowroot* | waiting for presence of | waiting for element to be located
+        waiting for at least one element | because element wasn't found | still not existing after
+        no element found using locator | element not found { | no element found for selector
+        capybara::elementnotfound | capybara::ambiguous | ambiguous match, found
+        unknownobjectexception
     "]).unless(&["java.util.nosuchelementexception | waiting for invisibility | to no longer be"]),
-    rule(SelectorNotFound, &["expect $( | expect $$(", "to exist | to be existing"]).unless(&["not to"]),
+    rule(SelectorNotFound, &["expect $( | expect $$(", "to exist | to be existing"])
+        .unless(&["not to"]),
     rule(SelectorNotFound, &["timed out while waiting for element", "to be present"]),
     rule(ElementNotInteractable, &["
         still not clickable | still not displayed | still not enabled | still not stable
-        waiting for element to be clickable | waiting for visibility of | waiting until element is visible
-        element should be visible | element should be clickable | element should be interactable
+        waiting for element to be clickable | waiting for visibility of
+        waiting until element is visible | element should be visible | element should be clickable
+        element should be interactable
     "]),
     // Puppeteer, Testing Library, Vue Test Utils, Enzyme and TestCafe.
     rule(ElementNotInteractable, &["
@@ -169,21 +188,25 @@ pub const RULES: &[Rule] = &[
         received element is not visible | matches the specified selector is not visible
     "]),
     rule(SelectorNotFound, &["
-        no node found for selector | unable to find an element | unable to find an accessible element
-        unable to find role= | unable to find a label | found multiple elements | found a label with
+        no node found for selector | unable to find an element with | unable to find an element by
+        unable to find an accessible element with | unable to find role= | unable to find a label
+        found multiple elements with | found multiple elements by | found a label with
         on an empty domwrapper | is meant to be run on 1 node | selector does not match any element
-        unable to find an enabled element
+        unable to find an enabled element | cannot find element with locator
     "]),
+    rule(SelectorNotFound, &["error: unable to get", "within: <"]),
     rule(SelectorNotFound, &["received value must be an htmlelement", "received has value: null"])
         .unless(&[".not.to*"]),
     // Espresso, Compose, UI Automator, XCUITest, EarlGrey, Detox, Maestro and Flutter.
     rule(SelectorNotFound, &["
         nomatchingviewexception | no views in hierarchy found | ambiguousviewmatcherexception
-        matches multiple views | uiobjectnotfoundexception | could not find any node that satisfies
-        multiple matching elements found | no elements found for | multiple elements found for
-        cannot find ui element | multiple elements were matched | element not found: id matching
-        element not found: text matching | no visible element found | waiting for expectation: toexist
-        could not find any matching widgets | means none were found but
+        views in the hierarchy | uiobjectnotfoundexception
+        could not find any node that satisfies | multiple matching elements found
+        no elements found for “ | multiple elements found for “ | cannot find ui element
+        multiple elements were matched | element not found: id matching
+        element not found: text matching | no visible element found
+        waiting for expectation: toexist | could not find any matching widgets
+        means none were found but
     "]),
     rule(SelectorNotFound, &["expected exactly '1' node but found"]),
     rule(SelectorNotFound, &["no matches found for", "failed to | query | from input"]),
@@ -191,60 +214,70 @@ pub const RULES: &[Rule] = &[
     rule(SelectorNotFound, &["assertion is false:", "is visible"]).unless(&["is not visible"]),
     rule(ElementNotInteractable, &["
         target view does not match one or more | not hittable | failed to scroll to visible
-        any descendant has keyboard focus | computed hit point | view is not visible
-        does not pass visibility percent | component is not displayed | would not hit test
+        any descendant has keyboard focus | computed hit point | failed to compute hit point
+        view is not visible | does not pass visibility percent | component is not displayed
+        would not hit test
     "]),
+    rule(ElementNotInteractable, &["'is displayed on the screen to the user' doesn't match"]),
     rule(ElementNotInteractable, &["performexception"]).unless(&["caused by"]),
 
-    // 5. Hooks. They come after elements: a stale selector needs the same repair in a hook.
-    rule(Setup, &[r#"
-        beforeeach hook | beforeall hook | aftereach hook | afterall hook | before hook | after hook
-        "beforeeach" hook | "beforeall" hook | "aftereach" hook | "afterall" hook
-        "before each" hook | "before all" hook | "after each" hook | "after all" hook
-        `before each` hook | `before all` hook | `after each` hook | `after all` hook
-        `before(:suite)` hook | `before(:context)` hook | `after(:context)` hook | for a hook
-        hook timed out | hook failed | 'hookfailed' | while setting up | tearing down "
-        thrown in afterall | in beforeall | in beforeeach | [beforeeach] | [beforesuite] | [beforeall]
-        onetimesetup: | onetimeteardown | ^setup : | ^teardown : | initialization method
-        testcleanup method | class fixture type | collection fixture type | matching fixture data
-        thrown in setup() | in the test fixture's | setup failed | teardown failed | fixture failed
-        fixture error | scopemismatch | fixturelookuperror | has unknown parameter | available fixtures:
-        fixture not found | fixture file could not be found | error detected outside of a test
-        error was detected outside of a test | parameterresolutionexception
-    "#]),
+    // 6. Hooks. They come after elements: a stale selector needs the same repair in a hook.
+    rule(Setup, &[IN_HOOK]),
     rule(Setup, &["fixture '", "' not found"]),
 
-    // 6. What is thrown as an assertion, but compares nothing.
+    // 7. What is thrown as an assertion, but compares nothing.
     rule(Timeout, &["
         execution timed out after | execution exceeded timeout of | conditiontimeoutexception
-        asynchronous wait failed | condition never satisfied | timed out waiting ` | timeoutasserterror
-        assertionerror: timed out waiting | assertionerror: timeout waiting | assertionerror: timeout on
+        asynchronous wait failed | condition never satisfied | timed out waiting `
+        timeoutasserterror | assertionerror: timed out waiting | assertionerror: timeout waiting
+        assertionerror: timeout on
     "]),
     rule(Network, &[UNEXPECTED_ERROR, CONNECTION_FAILED]).even_in_quotes(),
-    rule(Timeout, &[UNEXPECTED_ERROR, "deadline exceeded | timed out | i/o timeout"]).even_in_quotes(),
-    rule(Exception, &["originated from your application code | panic: runtime error"]),
+    rule(Timeout, &[UNEXPECTED_ERROR, "deadline exceeded | timed out | i/o timeout"])
+        .even_in_quotes(),
+    rule(Exception, &["
+        originated from your application code | panic: runtime error | ` errored because
+    "]),
 
-    // 7. Assertions, ahead of the network and timeouts, which their values and messages may name.
+    // 8. Assertions, ahead of the network and timeouts, which their values and messages may name.
     rule(Assertion, &["
-        *assertionerror | *assertionfailed* | *assertionexception | *assertionfailure | err_assertion
-        *comparisonfailure | assertfailedexception | multiplefailureserror | expectationfailedexception
-        *expectationnotmeterror | mockexpectationerror | minitest::assertion | xunit.sdk.* | ^assert
-        assertion failed | assertion `left | assertion is false | assertion with == failed
-        failed asserting that | assert.* | assert_* | *collectionassert.* | stringassert.* | xctassert*
-        xctunwrap | expectation failed | expect( | expect $( | expect $$( | ^error trace:
-        locator expected | page url expected | page title expected | unexpected value \"
-        timed out retrying: expected | ms: expected | not enough elements found | too many elements found
-        expected equality of | ^value of: | but was: | ^expecting | ^expected$ | , want | ; want | -want
-        wanted but not invoked | argument(s) are different | never wanted here | mockito.exceptions.verif*
-        moq.mockexception | receivedcallsexception | unexpected call to | missing call(s) to
-        doesn't match the selected view | failed expectation | element should | . current title:
-        . current url: | . current text: | expected values to be | expected: function
+        *assertionerror | *assertionfailed* | *assertionexception | *assertionfailure
+        err_assertion | *assertexception | assertfailedexception | multiplefailureserror
+        expectationfailedexception | *expectationnotmeterror | mockexpectationerror
+        minitest::assertion | xunit.sdk.* | ^assert | testfailedexception
+        condition not satisfied | ) is not equal to ( | is true) failed | is false) failed
+        assertion failed | assertion is false | assertion with == failed | failed asserting that
+        assert.* | assert_* | *collectionassert.* | stringassert.* | xctassert* | xctunwrap
+        expectation failed | expect( | expect $( | expect $$( | ^error trace: | locator expected
+        page url expected | page title expected | unexpected value \"
+        timed out retrying: expected | ms: expected | not enough elements found
+        too many elements found | expected equality of | ^value of: | but was: | ^expecting
+        ^expected$ | , want | ; want | -want | wanted but not invoked | argument(s) are different
+        never wanted here | mockito.exceptions.verif* | moq.mockexception | receivedcallsexception
+        unexpected call to | missing call(s) to | doesn't match the selected view
+        failed expectation | element should | . current title: | . current url: | . current text:
+        expected values to be | expected: function
     "]).unless(&["call to a member function | ^nomethoderror | ^typeerror | ^attributeerror"]),
-    rule(Assertion, &[EXPECTED, INSTEAD]).unless(&["*error | *exception | timed out | panicked at"]),
+    rule(Assertion, &[EXPECTED, INSTEAD]).unless(&["
+        *error: | *error : | *exception | timed out waiting | timed out after | panicked at
+    "]),
 
-    // 8. What the test needs is not installed, built or configured.
+    // 9. What the test needs is not installed, built or configured.
     rule(Setup, &["
-        modulenotfounderror | importerror | no module named | cannot import name | cannot find module
+        no test suite found | no test found in suite | must contain at least one test
+        no tests found | no test files found | no runnable methods | initializationerror
+        did not expect test | compilation failed | compilation error | compilation failure
+        unresolved compilation | failed to compile | could not compile | error ts* | error cs*
+        cannot find symbol | ^undefined: | imported and not used | declared and not used
+        transform failed with | failed to parse source | jest encountered an unexpected token
+        ^indentationerror | error when mocking a module | sessionnotcreated* | session not created
+        could not start a new session | ^<launching> | session could not be created
+        failed to create session | failed to create a session | browsertype.launch*
+        failed to launch | unable to launch | executable doesn't exist
+        failed to load applicationcontext | applicationcontext failure threshold
+        is not installed | driver server to start | failed to run to completion
+        has not been installed | cannot import | could not import | failed to import
+        modulenotfounderror | importerror | no module named | cannot find module
         cannot find package | module not found | err_module_not_found | err_require_esm
         failed to resolve import | failed to load url | does not provide an export named
         cannot use import statement | unexpected token 'export' | syntaxerror: invalid syntax
@@ -255,69 +288,102 @@ pub const RULES: &[Rule] = &[
         unsatisfieddependencyexception | nosuchbeandefinitionexception | improperlyconfigured
         pendingmigrationerror | valid docker environment | containerlaunchexception
         executable needs to be in path | path to the driver executable | nosuchdriverexception
-        unable to obtain driver | could not find chrome | could not find browser | chrome failed to start
-        cannot find chrome binary | config.webserver | undefined step | step is undefined
-        undefinedstepexception | stepdefinitionnotfounderror | ambiguous step | multiple step definitions
-        no matching step definition | command not found | import error | import failed | compile error
-        build failed | missing dependency | missing environment variable | missing env var*
-        jest worker encountered | worker process exited unexpectedly | coverage threshold
+        unable to obtain driver | could not find chrome | could not find browser
+        chrome failed to start | cannot find chrome binary | config.webserver | undefined step
+        step is undefined | undefinedstepexception | stepdefinitionnotfounderror | ambiguous step
+        multiple step definitions | no matching step definition | command not found | import error
+        import failed | compile error | build failed | missing dependency
+        missing environment variable | missing env var* | jest worker encountered
+        worker process exited unexpectedly | coverage threshold
     "]),
     rule(Setup, &[r#"error: class " | error: class '"#, "not found"]),
 
-    // 9. Elements in anyone's words, where nothing suggests a list, a document or a unit test.
+    // 10. Elements in anyone's words, where nothing suggests a list, a document or a unit test.
     rule(ElementNotInteractable, &["
         not interactable | not clickable | isn't clickable | unclickable | click intercepted
         click was intercepted | covered by another | covered by an overlay | obscured by
     "]).unless(&[PROGRAMMING_ERROR]),
     rule(ElementNotInteractable, &[
-        ELEMENT, "is disabled | was disabled | is hidden | was hidden | not visible | covered by | is stale",
+        "element | button | input | link | checkbox | selector | locator",
+        "is disabled | was disabled | is hidden | was hidden | not visible | covered by | is stale",
     ]).unless(&[PROGRAMMING_ERROR, EXPECTED, "not found"]),
     rule(SelectorNotFound, &["
-        element not found | element was not found | elementnotfound* | no such element | no element found
-        no elements found | no element match* | no elements match* | selector not found
-        selector-not-found | locator not found | button not found | unable to find element
-        could not find element | couldn't find element | cannot find element | can't find element
-        failed to find element | could not find selector | could not find button | unable to find button
-        unable to find css | unable to find visible | unable to find link | unable to find field
-        unable to find xpath | unable to find option | waiting for selector | nosuchelementexception
-    "]).unless(&[PROGRAMMING_ERROR, NOT_A_PAGE, LOCATOR_WAS_THERE]),
+        element not found | element was not found | no such element | no element found
+        no elements found | no element match* | no elements match* | selector-not-found
+        unable to find element | could not find element | couldn't find element
+        cannot find element | can't find element | failed to find element
+    "]).unless(&[PROGRAMMING_ERROR, NOT_A_PAGE, NAMED_EXCEPTION]),
     rule(SelectorNotFound, &[
-        "selector | locator | element # | element . | button # | element with id | data-testid | getby*",
-        "not found | could not find | couldn't find | cannot find | matched nothing | matched no
-         matched 0 | did not match any | never appeared | no match | resolved to 0",
-    ]).unless(&[PROGRAMMING_ERROR, NOT_A_PAGE, EXPECTED]),
+        "selector | locator | button | element # | element . | element '# | element \"#
+         element with id | found: # | exception: # | data-testid | getby*
+         by.id | by.xpath | by.css* | by.name",
+        "not found | could not find | couldn't find | cannot find | can't find | unable to find
+         matched nothing | matched no | matched 0 | did not match any | never appeared | to appear
+         no match | resolved to 0 | nosuchelementexception",
+    ]).unless(&[PROGRAMMING_ERROR, NOT_A_PAGE, EXPECTED, "unrecognized selector"]),
+    rule(SelectorNotFound, &["
+        ^nosuchelementexception$ | ^waiting for locator | ^waiting for selector
+        ^elementnotfound* | exception\\elementnotfoundexception | unable to find css
+        unable to find visible | unable to find link | unable to find field | unable to find xpath
+        unable to find option
+    "]).unless(&[NOT_A_PAGE, LOCATOR_WAS_THERE, "*error: | closed | crashed"]),
 
-    // 10. The network, then timeouts: a connection that is never made is the network's fault.
+    // 11. The network, then timeouts: a connection that is never made is the network's fault.
     rule(Network, &[CONNECTION_FAILED]),
     rule(Timeout, &[TIMED_OUT]),
     rule(Network, &["
         request failed with status | `cy.request()` failed | `cy.visit()` failed | *httperror
-        httpstatuserror | httprequestexception | httpservererrorexception* | httpclienterrorexception*
-        webclientresponseexception* | clientresponseerror | server returned http response code
-        bad gateway | service unavailable | too many requests | urlerror | webexception
+        httpstatuserror | httprequestexception | httpservererrorexception*
+        httpclienterrorexception* | webclientresponseexception* | clientresponseerror
+        server returned http response code | bad gateway | 503 service unavailable
+        429 too many requests | urlerror | webexception
     "]),
 
-    // 11. Everything else that was thrown, and the looser wording of each bucket.
+    // 12. Everything else that was thrown, and the looser wording of each bucket.
     rule(Exception, &[PROGRAMMING_ERROR]),
-    rule(Assertion, &[EXPECTED, INSTEAD]),
+    rule(Assertion, &[EXPECTED, INSTEAD]).unless(&[NAMED_EXCEPTION]),
     rule(Network, &[CONNECTION_FAILED]).even_in_quotes(),
     rule(Timeout, &["timed out | deadline exceeded | value: elapsed("]).even_in_quotes(),
     rule(Timeout, &["timeout | time out | time limit | took too long | hung"])
         .unless(&[EXPECTED, "invalid | must | should"]),
-    rule(Assertion, &["^error: expected | ^error: expect | ^failed: | ^error: failed:"]),
-    rule(Other, &["noalertpresent* | no such alert | was cancelled | keyboardinterrupt | interrupted"]),
+    rule(Assertion, &["error: expected | ^error: expect | ^failed: | ^error: failed:"])
+        .unless(&[NAMED_EXCEPTION]),
+    rule(Other, &["noalertpresent* | no such alert | was cancelled | keyboardinterrupt"]),
     rule(Exception, &["
-        *error: | *error : | *error$ | *error] | *error [ | *error) | *exception | panic: | panicked
-        ^thrown: | threw | raised | uncaught | unhandled | crash* | segmentation fault | segfault
-        sigsegv | sigabrt | stack overflow | out of memory | data race | ^** (
+        *error: | *error : | *error$ | *error] | *error [ | *error) | *exception | panic:
+        panicked | ^thrown: | threw | raised | uncaught | unhandled | crash* | segmentation fault
+        segfault | sigsegv | sigabrt | stack overflow | out of memory | data race | ^** (
+        *notfound: | *invalid: | *doesnotexist | stopiteration | systemexit
+        context was destroyed | target closed | protocol error
     "]).unless(&["^failure/error:"]),
-    rule(Exception, &["^failure/error:", "*error:$ | *exception:$ | *invalid:$ | *notfound:$ | *violation:$"]),
+    // RSpec gives the class of an error a line of its own.
+    rule(Exception, &["^failure/error:", "*error:$ | *exception:$ | ::", ":$"])
+        .unless(&[EXPECTED, "^failure/error:$"]),
     rule(Assertion, &[EXPECTED]),
     rule(Assertion, &["
         _test.go: | ^failure/error: | assert* | should | mismatch | not equal | does not match
         did not match | doesn't match | != | !== | instead of | wrong | incorrect | ^failed test
     "]),
 ];
+
+const IN_HOOK: &str = r#"
+    beforeeach hook | beforeall hook | aftereach hook | afterall hook | before hook | after hook
+    "beforeeach" hook | "beforeall" hook | "aftereach" hook | "afterall" hook | "before each" hook
+    "before all" hook | "after each" hook | "after all" hook | `before each` hook
+    `before all` hook | `after each` hook | `after all` hook | `before(:suite)` hook
+    `before(:context)` hook | `after(:context)` hook | for a hook | hook timed out | hook failed
+    'hookfailed' | while setting up | tearing down " | thrown in afterall | in beforeall
+    in beforeeach | [beforeeach] | [beforesuite] | [beforeall] | onetimesetup: | onetimeteardown
+    ^setup : | ^teardown : | initialization method | testcleanup method | class fixture type
+    collection fixture type | matching fixture data | thrown in setup() | in the test fixture's
+    setup failed | teardown failed | fixture failed | fixture error | scopemismatch
+    fixturelookuperror | has unknown parameter | available fixtures: | fixture not found
+    fixture file could not be found | error detected outside of a test
+    error was detected outside of a test | parameterresolutionexception"#;
+
+const LOCATOR_NOT_FOUND: &str = "
+    element(s) not found | : <element(s) not found> | : '<element(s) not found>
+    strict mode violation";
 
 const WAITS_FOR_LOCATOR: &str = "
     waiting for locator | waiting for getby* | waiting for get_by_* | waiting for selector
@@ -330,12 +396,12 @@ const LOCATOR_WAS_THERE: &str = "
 
 const SILENT_WAIT: &str = "timeoutexception: message:$";
 
-const ELEMENT: &str = "element | button | input | link | checkbox | selector | locator";
+const NAMED_EXCEPTION: &str = "*exception | runtimeerror | lookuperror";
 
 const NOT_A_PAGE: &str = "
-    _test.go: | panicked at | panic: | java.util.* | xml* | *parseerror | *expaterror | list | array
-    collection | queue | stack | tree | map | cache | sequence | config* | schema | json | yaml
-    database | index | pod* | service* | module | file";
+    _test.go: | panicked at | panic: | java.util.* | xml* | *parseerror | *expaterror | list
+    array | collection | queue | stack | tree | map | cache | sequence | config* | schema | json
+    yaml | database | registry | hresult | index | pod* | service* | module | file";
 
 const EXPECTED: &str = "expected | expect | expects | want | wanted";
 
@@ -344,29 +410,32 @@ const INSTEAD: &str =
 
 /// An assertion that there is no error, which then prints the error that there was.
 const UNEXPECTED_ERROR: &str = "
-    unexpected error | expected no error | expected no exception | expected nil, but got | want nil
-    expected success, but got | rejected instead of resolved | promise rejected | unwanted exception
-    unwanted rejection | unexpected exception thrown | did not expect any exception";
+    unexpected error | expected no error | expected no exception | expected nil, but got
+    want nil | expected success, but got | rejected instead of resolved | promise rejected
+    unwanted exception | unwanted rejection | unexpected exception thrown
+    did not expect any exception";
 
 const CONNECTION_FAILED: &str = "
-    econnrefused | econnreset | enotfound | eai_again | etimedout | ehostunreach | enetunreach | epipe
-    eaddrinuse | net::err_* | ns_error_connection* | ns_error_net_* | ns_error_unknown_host
-    err_connection_* | about:neterror | und_err_socket | nsurlerrordomain | connection refused
-    connection reset | connection aborted | connection closed | connection timed out | connect timed out
-    connection failed | connection error | connection lost | connectionrefused* | connectionreset*
-    *connectionerror | *connecterror | *connectexception | *connectorerror | connecttimeout*
-    connectionfailed | connectionnotestablished | remotedisconnected | serverdisconnectederror
-    unknownhostexception | socketexception | socketerror | noroutetohost* | nohttpresponseexception
-    gaierror | getaddrinfo | socket hang up | broken pipe | fetch failed | failed to fetch
-    network error | networkerror | network request failed | network is unreachable | network level
+    econnrefused | econnreset | enotfound | eai_again | etimedout | ehostunreach | enetunreach
+    epipe | eaddrinuse | net::err_* | ns_error_connection* | ns_error_net_*
+    ns_error_unknown_host | err_connection_* | about:neterror | und_err_socket | nsurlerrordomain
+    connection refused | connection reset | connection aborted | connection closed
+    connection timed out | connect timed out | connection failed | connection error
+    connection lost | connectionrefused* | connectionreset* | *connectionerror | *connecterror
+    *connectexception | *connectorerror | connecttimeout* | connectionfailed
+    connectionnotestablished | remotedisconnected | serverdisconnectederror | unknownhostexception
+    socketexception | socketerror | noroutetohost* | nohttpresponseexception | gaierror
+    getaddrinfo | socket hang up | broken pipe | fetch failed | failed to fetch | network error
+    networkerror | network request failed | network is unreachable | network level
     no route to host | no such host | could not resolve host | name or service not known
     name resolution | nodename nor servname | dns error | dns lookup | dial tcp | actively refused
     failed to connect | could not connect | couldn't connect | unable to connect | cannot connect
-    can't connect | failed to open tcp | max retries exceeded with url | communications link failure
-    address already in use | sslerror | sslhandshakeexception | ssl handshake | tls handshake
-    certificate verify failed | self-signed certificate | self signed certificate | x509:
-    certificate has expired | unable to verify the first certificate | error sending request
-    code = unavailable | curl error 7 | server unreachable | host unreachable";
+    can't connect | failed to open tcp | max retries exceeded with url
+    communications link failure | address already in use | sslerror | sslhandshakeexception
+    ssl handshake | tls handshake | certificate verify failed | self-signed certificate
+    self signed certificate | x509: | certificate has expired
+    unable to verify the first certificate | error sending request | code = unavailable
+    curl error 7 | server unreachable | host unreachable | \": eof";
 
 const TIMED_OUT: &str = "
     timed out | timedout | *timeouterror | *timeoutexception | *timeoutexpired | timeout::error
@@ -381,9 +450,10 @@ const TIMED_OUT: &str = "
 /// Errors that are a fault in the code whatever their message mentions.
 const PROGRAMMING_ERROR: &str = "
     typeerror | referenceerror | rangeerror | syntaxerror | valueerror | keyerror | indexerror
-    attributeerror | nameerror | zerodivisionerror | nomethoderror | argumenterror | *validationerror
-    nullpointerexception | nullreferenceexception | illegalargumentexception | *outofboundsexception
-    argumentexception | argumentnullexception | *outofrangeexception | keynotfoundexception
-    classcastexception | numberformatexception | java.util.nosuchelementexception | *decodeerror
-    cannot read propert* | is not a function | is not defined | undefined method | null pointer
-    nil pointer | index out of | division by zero | divide by zero | `option::unwrap()`";
+    attributeerror | nameerror | zerodivisionerror | nomethoderror | argumenterror
+    *validationerror | nullpointerexception | nullreferenceexception | illegalargumentexception
+    *outofboundsexception | argumentexception | argumentnullexception | *outofrangeexception
+    keynotfoundexception | classcastexception | numberformatexception
+    java.util.nosuchelementexception | *decodeerror | cannot read propert* | is not a function
+    is not defined | undefined method | null pointer | nil pointer | index out of
+    division by zero | divide by zero | `option::unwrap()` | element type is invalid";

@@ -65,15 +65,19 @@ fn push_line(stable: &mut String, line: &str) {
     }
 }
 
-/// Nothing of a temporary path, a test's file or a place in the source; all of what is no path.
+/// Nothing of a temporary path, a test's name or file, or a place in the source; all of what is no path.
 fn stable_part_of_path(token: &str) -> Option<&str> {
-    if !token.bytes().any(|byte| b"./\\".contains(&byte)) {
+    if !token.bytes().any(|byte| b"./\\:".contains(&byte)) {
         return Some(token);
     }
     let name = token.rsplit(['/', '\\']).next()?.trim_end_matches('.');
     let has = |text: &str, marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
     let is_test_file = trace::is_source_file(name) && has(name, TEST_FILE_MARKS);
-    if is_test_file || trace::is_location(name) || has(token, TEMPORARY_FOLDERS) {
+    if is_test_file
+        || name.contains("Test::test")
+        || trace::is_location(name)
+        || has(token, TEMPORARY_FOLDERS)
+    {
         return None;
     }
     let is_on_drive = token.get(1..3) == Some(":\\");
@@ -166,7 +170,11 @@ fn is_generated(word: &str, gap: &str) -> bool {
     if let Some(address) = word.strip_prefix("0x") {
         return address.len() > 4;
     }
-    if trace::is_number(word) && !gap.ends_with('@') {
+    // Java's `Cart@1b6d3586`.
+    if gap.ends_with('@') {
+        return word.len() >= 5 && is_hex(word);
+    }
+    if trace::is_number(word) {
         return word.len() >= 10;
     }
     let changes = || {
@@ -175,12 +183,7 @@ fn is_generated(word: &str, gap: &str) -> bool {
             .filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit())
             .count()
     };
-    match word.len() {
-        ..5 => false,
-        _ if gap.ends_with('@') => is_hex(word),
-        ..8 => false,
-        _ => changes() >= if is_hex(word) { 1 } else { 4 },
-    }
+    word.len() >= 8 && changes() >= if is_hex(word) { 1 } else { 4 }
 }
 
 fn is_one_of(word: &str, words: &[&str]) -> bool {
