@@ -1,0 +1,397 @@
+//! What `cargo test` prints, with or without Cargo's own lines from standard error.
+
+use std::mem;
+
+use foldhash::HashMap;
+
+use crate::case::{Outcome, Phase};
+use crate::report::error::{Problem, Result};
+use crate::report::excerpt::Excerpt;
+use crate::report::failure::fail;
+use crate::report::id;
+use crate::report::results::{Results, check_count, skip};
+use crate::report::syntax::MAX_DEPTH;
+
+#[derive(Default)]
+pub struct Cargo {
+    found: bool,
+    /// The test binaries that have not given their result. There are several when one died
+    /// without a word, or when a test runs another binary.
+    running: Vec<Binary>,
+    /// The binaries that failed, less those that Cargo has since said so of.
+    unannounced_failures: usize,
+    /// The compiler's output from its first error on.
+    errors: Excerpt,
+}
+
+#[derive(Default)]
+struct Binary {
+    announced: usize,
+    tests: HashMap<String, Test>,
+    section: Section,
+    /// The test that the output is from.
+    current: Option<String>,
+    /// Output that was not captured, and so belongs to no one test.
+    output: Excerpt,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Section {
+    #[default]
+    Tests,
+    /// Under `successes:`, which `--show-output` adds.
+    Successes,
+    Failures,
+}
+
+#[derive(Default)]
+struct Test {
+    state: State,
+    /// Its captured output, or the reason why it is ignored.
+    text: Excerpt,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum State {
+    #[default]
+    Started,
+    Passed,
+    Ignored,
+    Failed,
+}
+
+#[derive(Clone, Copy)]
+struct Summary {
+    ok: bool,
+    passed: usize,
+    failed: usize,
+    ignored: usize,
+}
+
+impl Cargo {
+    pub fn found(&self) -> bool {
+        self.found
+    }
+
+    pub fn is_running(&self) -> bool {
+        !self.running.is_empty()
+    }
+
+    pub fn line(&mut self, line: &str, results: &mut Results) -> Result<()> {
+        let quoting = self
+            .running
+            .last()
+            .filter(|binary| binary.section != Section::Tests);
+        if let Some(summary) = summary(line)
+            .filter(|summary| quoting.is_none_or(|binary| binary.is_summed_up_by(summary)))
+        {
+            self.found = true;
+            self.unannounced_failures += usize::from(!summary.ok);
+            return self.running.pop().unwrap_or_default().end(summary, results);
+        }
+        // Captured output may hold anything, even the output of another `cargo test`.
+        if quoting.is_none() {
+            if let Some(announced) = announced_count(line) {
+                self.found = true;
+                self.running.push(Binary {
+                    announced,
+                    ..Binary::default()
+                });
+                return if self.running.len() > MAX_DEPTH {
+                    Err(Problem::TooDeep)
+                } else {
+                    Ok(())
+                };
+            }
+            if let Some((before, error)) = split_at_target_failure(line) {
+                return self.target_failed(before, error, results);
+            }
+        }
+        match self.running.last_mut() {
+            Some(binary) => binary.line(line),
+            None => self.build_line(line, results),
+        }
+    }
+
+    pub fn finish(&mut self, results: &mut Results) -> Result<()> {
+        self.running
+            .drain(..)
+            .try_for_each(|binary| binary.abandon(results))
+    }
+
+    fn target_failed(&mut self, before: &str, error: &str, results: &mut Results) -> Result<()> {
+        self.found = true;
+        if let Some(mut binary) = self.running.pop() {
+            binary.line(before)?;
+            binary.output.push_line(error);
+            binary.abandon(results)
+        } else if self.unannounced_failures > 0 {
+            self.unannounced_failures -= 1;
+            Ok(())
+        } else {
+            // A target with a harness of its own, or one that crashed after its last test.
+            let target = error
+                .split('`')
+                .nth(1)
+                .map_or(id::RUN_ERROR.to_owned(), |flags| {
+                    format!("(cargo test {flags})")
+                });
+            results.push_fault(id::named(&target), error)
+        }
+    }
+
+    fn build_line(&mut self, line: &str, results: &mut Results) -> Result<()> {
+        if line.starts_with("error") || !self.errors.as_str().is_empty() {
+            self.errors.push_line(line);
+        }
+        let endings = [
+            "error: could not compile `",
+            "error: failed to run custom build command for `",
+        ];
+        let Some(rest) = endings.iter().find_map(|ending| line.strip_prefix(ending)) else {
+            return Ok(());
+        };
+        self.found = true;
+        let package = rest.split(['`', ' ']).next().unwrap_or_default();
+        results.push_fault(
+            id::named(&format!("(build {package})")),
+            mem::take(&mut self.errors).as_str(),
+        )
+    }
+}
+
+impl Binary {
+    fn is_summed_up_by(&self, summary: &Summary) -> bool {
+        let total = summary
+            .passed
+            .saturating_add(summary.failed)
+            .saturating_add(summary.ignored);
+        // A summary follows the list of names, and so is not within any test's output.
+        self.current.is_none() && (total == self.announced || !summary.ok)
+    }
+
+    fn line(&mut self, line: &str) -> Result<()> {
+        match (self.section, line.trim_end()) {
+            (_, "failures:") => (self.section, self.current) = (Section::Failures, None),
+            (Section::Tests | Section::Successes, "successes:") => {
+                (self.section, self.current) = (Section::Successes, None)
+            }
+            (Section::Tests, _) => self.progress_line(line),
+            (_, line) => self.captured_line(line),
+        }
+        check_count(self.tests.len())
+    }
+
+    fn progress_line(&mut self, line: &str) {
+        // `--nocapture` puts output before a test's line, or between its name and its outcome.
+        let named = line
+            .split_once(" ... ")
+            .or_else(|| Some((line.strip_suffix(" ...")?, "")))
+            .and_then(|(start, outcome)| {
+                let name = start
+                    .strip_prefix("test ")
+                    .or_else(|| Some(start.rsplit_once("test ")?.1))?;
+                Some((test_name(name)?, outcome))
+            });
+        let quiet = || Some((test_name(line.strip_suffix(" --- FAILED")?)?, "FAILED"));
+        let outcome = match named.or_else(quiet) {
+            Some((name, outcome)) => {
+                self.tests.entry(name.to_owned()).or_default();
+                self.current = Some(name.to_owned());
+                outcome
+            }
+            None => line,
+        };
+        let state = match outcome.split([' ', ',']).next() {
+            Some("ok" | "bench:") => State::Passed,
+            Some("FAILED") => State::Failed,
+            Some("ignored") => State::Ignored,
+            _ => return self.output.push_line(outcome),
+        };
+        // A test may print such a word itself, so the summary has the last say.
+        if let Some(test) = self
+            .current
+            .take()
+            .and_then(|name| self.tests.get_mut(&name))
+        {
+            test.state = state;
+            test.text
+                .push(outcome.strip_prefix("ignored, ").unwrap_or_default());
+        }
+    }
+
+    fn captured_line(&mut self, line: &str) {
+        let heading = line
+            .strip_prefix("---- ")
+            .and_then(|rest| rest.strip_suffix(" stdout ----"));
+        let listed = || line.strip_prefix("    ").filter(|_| self.current.is_none());
+        if let Some(name) = heading.or_else(listed).and_then(test_name) {
+            let test = self.tests.entry(name.to_owned()).or_default();
+            test.state = if self.section == Section::Failures {
+                State::Failed
+            } else {
+                State::Passed
+            };
+            self.current = heading.map(|_| name.to_owned());
+        } else if self.section == Section::Failures
+            && let Some(test) = self
+                .current
+                .as_ref()
+                .and_then(|name| self.tests.get_mut(name))
+        {
+            test.text.push_line(line);
+        }
+    }
+
+    /// The summary gives the counts, and the lines before it as many names as they can.
+    fn end(mut self, summary: Summary, results: &mut Results) -> Result<()> {
+        let Summary {
+            mut passed,
+            mut failed,
+            mut ignored,
+            ok,
+        } = summary;
+        if !ok {
+            results.claim_failure("a test binary's result is FAILED");
+        }
+        for (name, mut test) in self.sorted_tests() {
+            if test.state == State::Started || (ok && test.state == State::Failed) {
+                test.state = State::Passed;
+            }
+            let left = match test.state {
+                State::Failed => &mut failed,
+                State::Ignored => &mut ignored,
+                _ => &mut passed,
+            };
+            if let Some(rest) = left.checked_sub(1) {
+                *left = rest;
+                results.push(id::named(&name), self.outcome(&test), None)?;
+            }
+        }
+        for (count, state) in [
+            (passed, State::Passed),
+            (failed, State::Failed),
+            (ignored, State::Ignored),
+        ] {
+            let test = Test {
+                state,
+                ..Test::default()
+            };
+            check_count(count)?;
+            (0..count).try_for_each(|_| results.push(id::named(""), self.outcome(&test), None))?;
+        }
+        Ok(())
+    }
+
+    /// Ends a binary that gave no summary.
+    fn abandon(mut self, results: &mut Results) -> Result<()> {
+        let start = results.mark();
+        let message = format!(
+            "The test binary ended before it gave its result.\n{}",
+            self.output.as_str()
+        );
+        for (name, test) in self.sorted_tests() {
+            let outcome = match test.state {
+                State::Started => fail(Phase::Setup, &message).into(),
+                _ => self.outcome(&test),
+            };
+            results.push(id::named(&name), outcome, None)?;
+        }
+        results.push_interruption(start, &message)
+    }
+
+    /// Without line numbers, and in the order of the source and not of finishing.
+    fn sorted_tests(&mut self) -> Vec<(String, Test)> {
+        let mut tests: Vec<_> = self
+            .tests
+            .drain()
+            .map(|(name, test)| (without_line(&name), test))
+            .collect();
+        tests.sort_by(|(a, _), (b, _)| a.cmp(b));
+        tests
+            .into_iter()
+            .map(|((name, _), test)| (name, test))
+            .collect()
+    }
+
+    fn outcome(&self, test: &Test) -> Outcome {
+        let text = test.text.as_str();
+        match test.state {
+            State::Started | State::Passed => Outcome::Pass { retries: 0 },
+            State::Ignored => skip(text),
+            State::Failed => fail(
+                Phase::Test,
+                if text.trim().is_empty() {
+                    self.output.as_str()
+                } else {
+                    text
+                },
+            )
+            .into(),
+        }
+    }
+}
+
+/// The number in `running 3 tests`.
+fn announced_count(line: &str) -> Option<usize> {
+    let (count, noun) = line.strip_prefix("running ")?.split_once(' ')?;
+    let noun = noun.split(" (").next()?.trim_end();
+    count
+        .parse()
+        .ok()
+        .filter(|_| matches!(noun, "test" | "tests"))
+}
+
+/// Reads `test result: ok. 2 passed; 0 failed; 0 ignored; 0 measured; …`.
+fn summary(line: &str) -> Option<Summary> {
+    let (result, counts) = line.strip_prefix("test result: ")?.split_once(". ")?;
+    let count = |what| {
+        counts
+            .split(';')
+            .find_map(|part| part.strip_suffix(what)?.trim().parse::<usize>().ok())
+    };
+    let failed = count("failed")?;
+    Some(Summary {
+        ok: result == "ok" && failed == 0,
+        passed: count("passed")?.saturating_add(count("measured").unwrap_or(0)),
+        failed,
+        ignored: count("ignored")?,
+    })
+}
+
+/// Cargo's word on a failed target follows whatever line the binary left unfinished.
+fn split_at_target_failure(line: &str) -> Option<(&str, &str)> {
+    let (start, _) = line.match_indices("error: ").find(|&(start, lead)| {
+        let rest = &line[start + lead.len()..];
+        ["test", "doctest", "bench"].iter().any(|kind| {
+            rest.strip_prefix(kind)
+                .is_some_and(|rest| rest.starts_with(" failed, to rerun pass"))
+        })
+    })?;
+    Some(line.split_at(start))
+}
+
+/// The name without its mode, if it is a path of identifiers or a documentation test's.
+fn test_name(text: &str) -> Option<&str> {
+    let modes = [" - should panic", " - compile fail", " - compile"];
+    let name = modes
+        .iter()
+        .find_map(|mode| text.strip_suffix(mode))
+        .unwrap_or(text)
+        .trim_end();
+    (!name.is_empty() && !name.starts_with(' ')).then_some(name)
+}
+
+/// Splits `src/lib.rs - total (line 12)`.
+fn without_line(name: &str) -> (String, u32) {
+    let doctest = || {
+        let (item, line) = name.strip_suffix(')')?.rsplit_once("(line ")?;
+        let (file, item) = item.split_once(" - ")?;
+        let name = format!("{} - {item}", id::portable_path(file));
+        Some((
+            name.trim_end_matches([' ', '-']).to_owned(),
+            line.parse().ok()?,
+        ))
+    };
+    doctest().unwrap_or_else(|| (name.to_owned(), 0))
+}

@@ -1,0 +1,169 @@
+//! Cucumber's JSON formatter. The report is a list of features, each read here on its own.
+
+use serde::Deserialize;
+
+use super::JsonFormat;
+use crate::case::{Outcome, Phase};
+use crate::report::error::Result;
+use crate::report::failure::fail;
+use crate::report::id;
+use crate::report::results::{Results, millis, skip};
+use crate::report::syntax::json::Document;
+use crate::report::syntax::lenient::{Number, OrEmpty, Text};
+
+pub(super) const FORMAT: JsonFormat = JsonFormat {
+    keys: &["elements", "keyword", "location", "uri"],
+    recognises: |outline| {
+        (outline.has_within("elements", "steps") && outline.has_within("elements", "keyword"))
+            || (outline.has("keyword") && outline.has("uri"))
+    },
+    read,
+};
+
+/// A scenario, or the background that ran before the next one.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Element {
+    r#type: Text,
+    name: Text,
+    /// Only behave writes this.
+    status: Text,
+    before: OrEmpty<Vec<Step>>,
+    steps: OrEmpty<Vec<Step>>,
+    after: OrEmpty<Vec<Step>>,
+}
+
+/// A step or a hook.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Step {
+    keyword: Text,
+    name: Text,
+    /// cucumber-js writes its hooks as hidden steps.
+    hidden: Text,
+    result: Option<StepResult>,
+    before: OrEmpty<Vec<Step>>,
+    after: OrEmpty<Vec<Step>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct StepResult {
+    status: Text,
+    duration: Number,
+    error_message: Text,
+}
+
+/// What the steps and hooks of one scenario come to.
+#[derive(Default)]
+struct Tally {
+    failure: Option<Outcome>,
+    passed: bool,
+    skipped: bool,
+    milliseconds: f64,
+}
+
+fn read(document: Document, results: &mut Results) -> Result<()> {
+    let start = results.mark();
+    let mut uri = Text::default();
+    let mut tally = Tally::default();
+    document.members(|json, key| match key {
+        "uri" | "location" => json.parse().map(|text| uri = text),
+        "elements" => json.rows(|element: Element| {
+            tally.add(&element);
+            // Old versions also write an outline's template, which never runs.
+            let is_template = &*element.r#type == "scenario_outline"
+                && element.steps.iter().all(|step| step.result.is_none());
+            if &*element.r#type == "background" || is_template {
+                tally.skipped &= element.steps.iter().any(|step| step.result.is_some());
+                return Ok(());
+            }
+            let tally = std::mem::take(&mut tally);
+            let duration = millis(tally.milliseconds);
+            results.push(id::named(&element.name), tally.outcome(), duration)
+        }),
+        _ => json.skip(),
+    })?;
+    if let Some(failure) = tally.failure {
+        results.push(id::named("Background"), failure, None)?;
+    }
+    let path = uri.trim_start_matches("classpath:");
+    let path = path
+        .rsplit_once(':')
+        .filter(|(_, line)| line.parse::<u32>().is_ok())
+        .map_or(path, |(path, _)| path);
+    results.prefix_since(start, &id::portable_path(path), "::");
+    Ok(())
+}
+
+impl Tally {
+    fn add(&mut self, element: &Element) {
+        element
+            .before
+            .iter()
+            .for_each(|hook| self.add_step(hook, Phase::Setup));
+        for step in element.steps.iter() {
+            step.before
+                .iter()
+                .for_each(|hook| self.add_step(hook, Phase::Setup));
+            self.add_step(
+                step,
+                if step.hidden.is_true() {
+                    Phase::Setup
+                } else {
+                    Phase::Test
+                },
+            );
+            step.after
+                .iter()
+                .for_each(|hook| self.add_step(hook, Phase::Setup));
+        }
+        element
+            .after
+            .iter()
+            .for_each(|hook| self.add_step(hook, Phase::Setup));
+        if matches!(&*element.status, "failed" | "error" | "hook_error") {
+            self.failure.get_or_insert_with(|| {
+                fail(Phase::Setup, "The scenario failed outside its steps.").into()
+            });
+        }
+    }
+
+    fn add_step(&mut self, step: &Step, phase: Phase) {
+        let is_step = phase == Phase::Test;
+        let Some(result) = &step.result else {
+            self.skipped |= is_step;
+            return;
+        };
+        // Whole nanoseconds, except from behave, which writes seconds.
+        let duration = result.duration.0.unwrap_or(0.0);
+        self.milliseconds += if duration.fract() == 0.0 {
+            duration / 1e6
+        } else {
+            duration * 1e3
+        };
+        match &*result.status.to_ascii_lowercase() {
+            "passed" => self.passed |= is_step,
+            "skipped" | "untested" => self.skipped |= is_step,
+            // Pending and undefined steps too: they fail a strict run, and strict is the default.
+            status if self.failure.is_none() => {
+                let title = if is_step {
+                    format!("Step \"{} {}\"", step.keyword.trim(), &*step.name)
+                } else {
+                    "A hook".into()
+                };
+                let summary = format!("{title} has the status \"{status}\".");
+                self.failure = Some(fail(phase, result.error_message.or(&summary)).into());
+            }
+            _ => {}
+        }
+    }
+
+    fn outcome(self) -> Outcome {
+        match self.failure {
+            Some(failure) => failure,
+            None if self.passed && !self.skipped => Outcome::Pass { retries: 0 },
+            None => skip(""),
+        }
+    }
+}

@@ -1,0 +1,310 @@
+//! `go test -json`: one event a line, with the plain lines of the build in between.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use serde::Deserialize;
+
+use crate::case::{Outcome, Phase};
+use crate::report::error::Result;
+use crate::report::excerpt::Excerpt;
+use crate::report::failure::fail;
+use crate::report::id;
+use crate::report::results::{Results, check_count, skip};
+use crate::report::syntax::json::Json;
+use crate::report::syntax::lenient::{Number, Text};
+
+#[derive(Default)]
+pub struct Go {
+    found: bool,
+    /// The packages that have not ended.
+    packages: BTreeMap<String, Package>,
+    builds: BTreeMap<String, Build>,
+    /// The build that plain lines are about, named by the last `# package` line.
+    building: Option<String>,
+}
+
+#[derive(Default)]
+struct Package {
+    /// The tests that have not ended.
+    tests: BTreeMap<String, Test>,
+    output: Excerpt,
+    has_failed_test: bool,
+}
+
+#[derive(Default)]
+struct Test {
+    output: Excerpt,
+    paused: bool,
+    /// Its output has the line for a pass, which is not seen as one after a print with no line feed.
+    printed_pass: bool,
+}
+
+#[derive(Default)]
+struct Build {
+    output: Excerpt,
+    failed: bool,
+    /// A case already shows the failure.
+    reported: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Event {
+    action: Text,
+    package: Text,
+    test: Text,
+    output: Text,
+    elapsed: Number,
+    import_path: Text,
+    failed_build: Text,
+}
+
+impl Go {
+    pub fn found(&self) -> bool {
+        self.found
+    }
+
+    /// Whether the text opens with an event.
+    pub fn is_event(text: &str) -> bool {
+        const ACTIONS: [&str; 12] = [
+            "output",
+            "run",
+            "pass",
+            "fail",
+            "skip",
+            "start",
+            "pause",
+            "cont",
+            "bench",
+            "attr",
+            "build-output",
+            "build-fail",
+        ];
+        let object = text.split_once("}\n").map_or(text, |(object, _)| object);
+        let action = object
+            .split_once("\"Action\":")
+            .and_then(|(_, rest)| rest.split('"').nth(1));
+        text.starts_with('{') && action.is_some_and(|action| ACTIONS.contains(&action))
+    }
+
+    pub fn event(&mut self, json: &mut Json, results: &mut Results) -> Result<()> {
+        self.found = true;
+        let event: Event = json.parse()?;
+        match &*event.action {
+            "build-output" => self.build(&event.import_path).output.push(&event.output),
+            "build-fail" => self.build(&event.import_path).failed = true,
+            "pass" | "fail" | "skip" if event.test.is_empty() => {
+                self.end_package(&event, results)?
+            }
+            _ => entry(&mut self.packages, &event.package).event(&event, results)?,
+        }
+        Ok(())
+    }
+
+    /// Before Go 1.24, a build's errors and its failure are plain text.
+    pub fn line(&mut self, line: &str, results: &mut Results) -> Result<()> {
+        if let Some(package) = failed_build(line) {
+            self.found = true;
+            let build = self.build(package);
+            build.output.push_line(line);
+            return build.report(package, results);
+        }
+        // Only the latest build's output is kept until one is known to have failed.
+        if let Some(package) = line.strip_prefix("# ") {
+            if self.builds.len() < 1024 {
+                self.building = Some(package.to_owned());
+            }
+        } else if let Some(package) = &self.building {
+            entry(&mut self.builds, package_of(package))
+                .output
+                .push_line(line);
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self, results: &mut Results) -> Result<()> {
+        for (name, mut package) in mem::take(&mut self.packages) {
+            package.end_tests(&name, results)?;
+            results.claim_failure(format!(
+                "the Go package {} started and never ended",
+                crate::text::quote(&name)
+            ));
+        }
+        let mut failed = self.builds.iter_mut().filter(|(_, build)| build.failed);
+        failed.try_for_each(|(name, build)| build.report(name, results))
+    }
+
+    fn build(&mut self, import_path: &str) -> &mut Build {
+        entry(&mut self.builds, package_of(import_path))
+    }
+
+    fn end_package(&mut self, event: &Event, results: &mut Results) -> Result<()> {
+        let name = &*event.package;
+        let mut package = self.packages.remove(name).unwrap_or_default();
+        package.end_tests(name, results)?;
+        if &*event.action != "fail" || package.has_failed_test {
+            return Ok(());
+        }
+        let mut message = String::new();
+        if let Some(build) = self.builds.get_mut(package_of(event.failed_build.or(name))) {
+            if mem::replace(&mut build.reported, true) && event.failed_build.is_empty() {
+                return Ok(());
+            }
+            message.push_str(build.output.as_str());
+        }
+        message.push_str(package.output.as_str());
+        if message.is_empty() {
+            message.push_str("The package failed outside its tests.");
+        }
+        results.push_fault(id::named(name), &message)
+    }
+}
+
+impl Package {
+    fn event(&mut self, event: &Event, results: &mut Results) -> Result<()> {
+        let name = &*event.test;
+        let outcome = match &*event.action {
+            "run" => {
+                // A second start with no end in between is a run that was stopped, and then another.
+                if self.tests.contains_key(name) {
+                    self.end_tests(&event.package, results)?;
+                }
+                self.tests.insert(name.to_owned(), Test::default());
+                return check_count(self.tests.len());
+            }
+            "pass" => Outcome::Pass { retries: 0 },
+            "skip" => skip(self.output_of(name)),
+            "fail" => {
+                self.has_failed_test = true;
+                let output = self.output_of(name);
+                fail(
+                    Phase::Test,
+                    if output.is_empty() {
+                        "The test, or one of its subtests, failed."
+                    } else {
+                        output
+                    },
+                )
+                .into()
+            }
+            action => {
+                match self.tests.get_mut(name) {
+                    Some(test) if action == "output" => test.print(name, &event.output),
+                    Some(test) => test.paused = action == "pause",
+                    None => self.output.push(&event.output),
+                }
+                return Ok(());
+            }
+        };
+        self.tests.remove(name);
+        results.push(
+            id::scoped(&event.package, name),
+            outcome,
+            event.elapsed.seconds_as_millis(),
+        )
+    }
+
+    fn output_of(&self, test: &str) -> &str {
+        self.tests.get(test).map_or("", |test| test.output.as_str())
+    }
+
+    /// Gives a result to the tests that started and have none.
+    fn end_tests(&mut self, package: &str, results: &mut Results) -> Result<()> {
+        let mut tests = mem::take(&mut self.tests);
+        // A benchmark has an event for its end only if it fails.
+        tests.retain(|name, _| !name.starts_with("Benchmark"));
+        let has_culprit = self.has_failed_test
+            || tests
+                .values()
+                .any(|test| !test.paused && !test.printed_pass);
+        for (name, test) in tests {
+            let outcome = if test.printed_pass {
+                Outcome::Pass { retries: 0 }
+            } else if test.paused && has_culprit {
+                Outcome::Pending
+            } else {
+                self.has_failed_test = true;
+                unfinished(&[test.output.as_str(), self.output.as_str()].concat())
+            };
+            results.push(id::scoped(package, &name), outcome, None)?;
+        }
+        Ok(())
+    }
+}
+
+impl Test {
+    fn print(&mut self, name: &str, output: &str) {
+        let after_pass = output
+            .rsplit_once("--- PASS: ")
+            .and_then(|(_, rest)| rest.strip_prefix(name));
+        self.printed_pass |= after_pass.is_some_and(|rest| rest.starts_with(" ("));
+        let frames = [
+            "=== RUN",
+            "=== PAUSE",
+            "=== CONT",
+            "=== NAME",
+            "--- FAIL: ",
+            "--- SKIP: ",
+        ];
+        if !frames
+            .iter()
+            .any(|frame| output.trim_start().starts_with(frame))
+        {
+            self.output.push(output);
+        }
+    }
+}
+
+impl Build {
+    fn report(&mut self, package: &str, results: &mut Results) -> Result<()> {
+        if mem::replace(&mut self.reported, true) {
+            return Ok(());
+        }
+        let output = self.output.as_str();
+        results.push_fault(
+            id::named(package),
+            if output.is_empty() {
+                "The build failed."
+            } else {
+                output
+            },
+        )
+    }
+}
+
+fn unfinished(output: &str) -> Outcome {
+    let phase = if output.contains("panic: test timed out") {
+        Phase::TimedOut
+    } else if output.contains("panic: ") || output.contains("fatal error: ") {
+        Phase::Test
+    } else {
+        Phase::Setup
+    };
+    fail(
+        phase,
+        &format!("{output}\nThe test started and never ended."),
+    )
+    .into()
+}
+
+/// The package in `FAIL example.com/cart [build failed]`.
+fn failed_build(line: &str) -> Option<&str> {
+    let rest = line.strip_prefix("FAIL")?.trim_end();
+    let package = rest
+        .strip_suffix("[build failed]")
+        .or_else(|| rest.strip_suffix("[setup failed]"))?;
+    Some(package.trim())
+}
+
+/// `cart [cart.test]`, `cart_test [cart.test]` and `cart.test` are all builds of `cart`.
+fn package_of(import_path: &str) -> &str {
+    let built = import_path
+        .split_once('[')
+        .map_or(import_path, |(_, binary)| binary.trim_end_matches(']'));
+    built.strip_suffix(".test").unwrap_or(built)
+}
+
+fn entry<'m, T: Default>(map: &'m mut BTreeMap<String, T>, key: &str) -> &'m mut T {
+    map.entry(key.to_owned()).or_default()
+}

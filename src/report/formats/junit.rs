@@ -1,0 +1,276 @@
+//! JUnit XML, in the dialects of the many runners that write it.
+
+use super::mocha::hook_title;
+use crate::case::{CaseId, Outcome, Phase, Status};
+use crate::report::error::Result;
+use crate::report::excerpt::Excerpt;
+use crate::report::failure::{describe, fail, unknown_status};
+use crate::report::id;
+use crate::report::results::{Results, seconds_as_millis, skip};
+use crate::report::syntax::xml::{Element, Xml, count};
+
+pub fn read(xml: &mut Xml, root: &Element, results: &mut Results) -> Result<()> {
+    Reader {
+        xml,
+        results,
+        failure_elements: 0,
+    }
+    .suite(root, "")
+}
+
+struct Reader<'r, 'i, 'a> {
+    xml: &'r mut Xml<'i, 'a>,
+    results: &'r mut Results,
+    /// Everything so far that a header may have counted: failures, retries and failing todos.
+    failure_elements: u32,
+}
+
+/// What the children of one `<testcase>` say.
+#[derive(Default)]
+struct Children {
+    failure: Option<Phase>,
+    failure_text: Excerpt,
+    skip_reason: Option<String>,
+    is_todo: bool,
+    retries: u32,
+    /// Surefire marks a retry as a rerun only if no attempt passed.
+    rerun_text: Option<String>,
+}
+
+impl Reader<'_, '_, '_> {
+    /// Reads a suite, or any other element that rows are wrapped in.
+    fn suite(&mut self, suite: &Element, outer_name: &str) -> Result<()> {
+        let [name, file, failures, errors] =
+            suite.attributes(["name", "file", "failures", "errors"])?;
+        let name = if name.is_empty() { outer_name } else { &name };
+        let (start, elements_before) = (self.results.mark(), self.failure_elements);
+        while let Some(child) = self.xml.child(suite)? {
+            match child.name() {
+                "testcase" => self.case(&child, name)?,
+                "failure" | "error" => {
+                    let (_, message) = self.failure(&child)?;
+                    let id = if name.is_empty() {
+                        id::RUN_ERROR.into()
+                    } else {
+                        id::portable_name(name)
+                    };
+                    self.results.push_fault(id::named(&id), &message)?;
+                }
+                "properties" | "system-out" | "system-err" => {}
+                _ => self.suite(&child, name)?,
+            }
+        }
+        // Some writers count one failure under both names.
+        let claimed = count(&failures).max(count(&errors));
+        if claimed > self.failure_elements - elements_before {
+            self.results.claim_count("its failures and errors", claimed);
+        }
+        self.results
+            .group_since(start, [name, "\n", &file].concat());
+        Ok(())
+    }
+
+    fn case(&mut self, case: &Element, suite: &str) -> Result<()> {
+        let [class, name, time, status, result, file, line] = case.attributes([
+            "classname",
+            "name",
+            "time",
+            "status",
+            "result",
+            "file",
+            "line",
+        ])?;
+        let children = self.children(case, suite)?;
+        let hook = hook_title(&name);
+        let is_setup = hook.is_some() || names_setup_failure(&class, &name);
+        let failed = |phase, message: &str| {
+            fail(if is_setup { Phase::Setup } else { phase }, message)
+                .or_at(&file, line.parse().ok())
+                .after_retries(children.retries)
+                .into()
+        };
+        let marked = marked_status(&status).max(marked_status(&result));
+        let word = if marked_status(&status) == marked {
+            &status
+        } else {
+            &result
+        };
+
+        let outcome = match (&children, marked) {
+            // node:test runs a todo, and its failure does not count.
+            (Children { is_todo: true, .. }, _) => skip("todo"),
+            (
+                Children {
+                    failure: Some(phase),
+                    failure_text,
+                    ..
+                },
+                _,
+            ) => failed(*phase, failure_text.as_str()),
+            (
+                Children {
+                    rerun_text: Some(text),
+                    ..
+                },
+                _,
+            ) => failed(Phase::Test, text),
+            (_, Marked::Failed) => unknown_status(word),
+            (
+                Children {
+                    skip_reason: Some(reason),
+                    ..
+                },
+                _,
+            ) if ctest_could_not_start(reason) => failed(Phase::Setup, reason),
+            (
+                Children {
+                    skip_reason: Some(reason),
+                    ..
+                },
+                _,
+            ) => skip(reason),
+            (_, Marked::Unknown) => unknown_status(word),
+            (_, Marked::Skipped) => skip(""),
+            (_, Marked::Passed) if name.is_empty() && suite == "pytest" => {
+                let message =
+                    "pytest was interrupted during a test, by a signal or by pytest.exit().";
+                return self
+                    .results
+                    .push_fault(CaseId::new(id::INTERRUPTED), message);
+            }
+            (_, Marked::Passed) => Outcome::Pass {
+                retries: children.retries,
+            },
+        };
+        let id = match hook {
+            Some(hook) => id::scoped(
+                hook_title(&class).unwrap_or(&id::portable_name(&class)),
+                hook,
+            ),
+            None => id::scoped(&id::portable_name(&class), &id::portable_name(&name)),
+        };
+        self.results.push(id, outcome, seconds_as_millis(&time))
+    }
+
+    fn children(&mut self, case: &Element, suite: &str) -> Result<Children> {
+        let mut seen = Children::default();
+        while let Some(child) = self.xml.child(case)? {
+            match child.name() {
+                "failure" | "error" => {
+                    let (phase, text) = self.failure(&child)?;
+                    seen.failure.get_or_insert(phase);
+                    seen.failure_text.push_line(&text);
+                }
+                "flakyFailure" | "flakyError" | "rerun" => {
+                    self.failure_elements += 1;
+                    seen.retries += 1;
+                }
+                "rerunFailure" | "rerunError" => {
+                    seen.rerun_text = Some(self.failure(&child)?.1);
+                    seen.retries += 1;
+                }
+                "skipped" | "skip" | "ignored" | "disabled" => {
+                    let [kind, message] = child.attributes(["type", "message"])?;
+                    seen.is_todo |= kind == "todo";
+                    let reason = if message.is_empty() {
+                        self.xml.text(&child)?
+                    } else {
+                        message.into()
+                    };
+                    seen.skip_reason = Some(reason);
+                }
+                // CTest and others leave a failure blank and its cause in the output.
+                "system-out" | "system-err"
+                    if seen.failure.is_some() && seen.failure_text.as_str().trim().is_empty() =>
+                {
+                    seen.failure_text.push(&self.xml.text(&child)?);
+                }
+                "testcase" => self.case(&child, suite)?,
+                "testsuite" => self.suite(&child, suite)?,
+                _ => {}
+            }
+        }
+        Ok(seen)
+    }
+
+    fn failure(&mut self, failure: &Element) -> Result<(Phase, String)> {
+        self.failure_elements += 1;
+        let [kind, message] = failure.attributes(["type", "message"])?;
+        let pytest_setup = [
+            "failed on setup",
+            "failed on teardown",
+            "collection failure",
+            "internal error",
+        ];
+        let phase = match &*kind {
+            "hookFailed" | "cancelledByParent" => Phase::Setup,
+            "testTimeoutFailure" | "test timeout" => Phase::TimedOut,
+            _ if pytest_setup.iter().any(|start| message.starts_with(start)) => Phase::Setup,
+            _ => Phase::Test,
+        };
+        // node:test's word for any failure of a test's body is no error type.
+        let kind = if kind == "testCodeFailure" { "" } else { &kind };
+        let text = describe(kind, &message, &self.xml.text(failure)?);
+        Ok((phase, with_escapes_restored(text)))
+    }
+}
+
+/// What a `status` or `result` attribute says, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Marked {
+    Passed,
+    Skipped,
+    Unknown,
+    Failed,
+}
+
+fn marked_status(word: &str) -> Marked {
+    if word.is_empty() {
+        return Marked::Passed;
+    }
+    match word.trim().to_ascii_lowercase().as_str() {
+        // These only say that the test ran, and leave its outcome to the children.
+        "" | "0" | "run" | "completed" | "done" | "executed" | "finished" | "flaky" | "warning" => {
+            Marked::Passed
+        }
+        "suppressed" | "filtered" | "excluded" | "inconclusive" => Marked::Skipped,
+        word => match Status::from_word(word) {
+            Some(Status::Pass) => Marked::Passed,
+            Some(Status::Skip | Status::Pending) => Marked::Skipped,
+            Some(Status::Fail) => Marked::Failed,
+            None => Marked::Unknown,
+        },
+    }
+}
+
+/// The rows that runners make up for a file or a class that failed around its tests.
+fn names_setup_failure(class: &str, name: &str) -> bool {
+    matches!(
+        name,
+        "initializationError"
+            | "classMethod"
+            | "executionError"
+            | "TestMain"
+            | "[build failed]"
+            | "[setup failed]"
+    ) || class == "Test suite failed to run"
+        || name.starts_with("Test execution failure:")
+        || (id::is_source_file(name) && (class == name || id::portable_name(name) != name))
+}
+
+/// CTest fails the run for these, yet writes them as skips.
+fn ctest_could_not_start(reason: &str) -> bool {
+    matches!(
+        reason,
+        "Unable to find executable" | "Required Files Missing"
+    )
+}
+
+/// pytest and Surefire spell out the escape character, which XML forbids. Put back, it goes with
+/// the rest of its colour code.
+fn with_escapes_restored(text: String) -> String {
+    if !text.contains('#') {
+        return text;
+    }
+    text.replace("#x1B[", "\x1b[").replace("&amp#27;[", "\x1b[")
+}

@@ -1,0 +1,170 @@
+//! Mocha's JSON reporter. A row has no status: that comes from which lists repeat it.
+
+use foldhash::HashMap;
+use serde::Deserialize;
+
+use super::JsonFormat;
+use crate::case::{Case, CaseId, Outcome, Phase};
+use crate::report::error::Result;
+use crate::report::failure::{describe, fail};
+use crate::report::id;
+use crate::report::results::{Results, check_count, skip};
+use crate::report::syntax::json::{Document, Json};
+use crate::report::syntax::lenient::{Number, OrEmpty, Text};
+
+const LISTS: [&str; 4] = ["tests", "pending", "failures", "passes"];
+
+pub(super) const FORMAT: JsonFormat = JsonFormat {
+    keys: &["stats", "tests", "pending", "failures", "passes"],
+    recognises: |outline| {
+        let has_stats = outline.has_within("stats", "passes");
+        LISTS
+            .iter()
+            .any(|list| outline.has_within(list, "fullTitle") || (has_stats && outline.has(list)))
+    },
+    read,
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Stats {
+    pub failures: Number,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Row {
+    title: Text,
+    full_title: Text,
+    file: Text,
+    duration: Number,
+    current_retry: Number,
+    /// Whatever was thrown, as JSON; `{}` if nothing was.
+    err: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Thrown {
+    name: Text,
+    message: Text,
+    #[serde(alias = "estack")]
+    stack: Text,
+}
+
+fn read(document: Document, results: &mut Results) -> Result<()> {
+    let [mut tests, mut pending, mut failures, mut passes] = [const { Vec::new() }; 4];
+    document.members(|json, key| match key {
+        "tests" => list(json, &mut tests, Row::outcome),
+        "passes" if tests.is_empty() => list(json, &mut passes, Row::outcome),
+        "pending" => list(json, &mut pending, |_| skip("")),
+        "failures" => list(json, &mut failures, Row::failure),
+        "stats" => json
+            .parse()
+            .map(|OrEmpty(Stats { failures })| results.claim_count("failures", failures.count())),
+        _ => json.skip(),
+    })?;
+    if tests.is_empty() {
+        tests = passes;
+    }
+
+    // Titles may repeat, so a row is matched by its time too, and to a failed row before a green one.
+    let mut unmatched = HashMap::<_, Vec<usize>>::default();
+    for (index, case) in tests.iter().enumerate().rev() {
+        unmatched.entry(key(case)).or_default().push(index);
+    }
+    for listed in failures.into_iter().chain(pending) {
+        let (id, duration, is_failure) = key(&listed);
+        let mut take = |failed| unmatched.get_mut(&(id.clone(), duration, failed))?.pop();
+        match take(is_failure).or_else(|| take(false)) {
+            Some(index) => tests[index] = listed,
+            // A hook that failed is in no other list.
+            None => tests.push(listed),
+        }
+    }
+    tests
+        .into_iter()
+        .try_for_each(|case| results.push(case.id, case.outcome, case.duration_ms))
+}
+
+fn key(case: &Case) -> (CaseId, Option<u32>, bool) {
+    (
+        case.id.clone(),
+        case.duration_ms,
+        matches!(case.outcome, Outcome::Fail(_)),
+    )
+}
+
+fn list(json: &mut Json, cases: &mut Vec<Case>, outcome: impl Fn(&Row) -> Outcome) -> Result<()> {
+    json.rows(|row: Row| {
+        let title = row.full_title.or(&row.title);
+        let id = id::scoped(
+            &id::portable_path(&row.file),
+            hook_title(title).unwrap_or(title),
+        );
+        cases.push(Case {
+            id,
+            outcome: outcome(&row),
+            duration_ms: row.duration.millis(),
+        });
+        check_count(cases.len())
+    })
+}
+
+impl Row {
+    fn outcome(&self) -> Outcome {
+        if has_error(&self.err) {
+            self.failure()
+        } else {
+            Outcome::Pass {
+                retries: self.current_retry.count(),
+            }
+        }
+    }
+
+    fn failure(&self) -> Outcome {
+        let phase = if hook_title(self.full_title.or(&self.title)).is_some() {
+            Phase::Setup
+        } else {
+            Phase::Test
+        };
+        fail(phase, &error_text(&self.err))
+            .or_at(&self.file, None)
+            .after_retries(self.current_retry.count())
+            .into()
+    }
+}
+
+pub fn has_error(err: &str) -> bool {
+    !matches!(err, "" | "{}")
+}
+
+pub fn error_text(err: &str) -> String {
+    let Thrown {
+        name,
+        message,
+        stack,
+    } = serde_json::from_str(err).unwrap_or_default();
+    match describe(&name, &message, &stack) {
+        text if text.is_empty() && has_error(err) => err.to_owned(),
+        text => text,
+    }
+}
+
+/// If the title is a hook's, the part that stays the same whichever test the hook ran for.
+pub fn hook_title(title: &str) -> Option<&str> {
+    const HOOKS: [&str; 4] = [
+        "\"before all\" hook",
+        "\"before each\" hook",
+        "\"after each\" hook",
+        "\"after all\" hook",
+    ];
+    if !title.contains('"') {
+        return None;
+    }
+    let start = HOOKS.iter().find_map(|hook| title.find(hook))?;
+    let end = [" for \"", " in \""]
+        .iter()
+        .find_map(|lead| title[start..].find(lead));
+    Some(end.map_or(title, |end| &title[..start + end]))
+}

@@ -1,0 +1,143 @@
+//! One reader for each format, and the signs by which a document is given to one of them.
+
+pub mod cargo;
+mod ctrf;
+mod cucumber;
+pub mod go;
+mod jest;
+mod junit;
+mod mocha;
+mod mochawesome;
+mod nunit;
+mod playwright;
+pub mod pytest;
+mod rspec;
+pub mod tap;
+mod tap_diagnostics;
+mod trx;
+mod xunit;
+
+use super::error::Result;
+use super::results::Results;
+use super::syntax::json::{Document, Json};
+use super::syntax::xml::Xml;
+
+/// Reads an XML document if its root is a report's, and stops at the root otherwise.
+pub fn read_xml(xml: &mut Xml, results: &mut Results, recognised: &mut bool) -> Result<()> {
+    let Some(root) = xml.root()? else {
+        return Ok(());
+    };
+    let read = match root.name() {
+        "testsuites" | "testsuite" => junit::read,
+        "TestRun" => trx::read,
+        "test-run" | "test-suite" => nunit::read,
+        "assemblies" => xunit::read,
+        "assembly" if xunit::is_test_assembly(&root)? => xunit::read,
+        "test-results" => nunit::refuse_version_2,
+        _ => return Ok(()),
+    };
+    *recognised = true;
+    read(xml, &root, results)
+}
+
+/// Reads a JSON object, or each of a list of them, if it is a report, and passes over it otherwise.
+pub fn read_json(json: &mut Json, results: &mut Results, recognised: &mut bool) -> Result<()> {
+    if json.peek()? == b'{' {
+        return read_object(json, results, recognised);
+    }
+    json.array(|json| match json.peek()? {
+        b'{' => read_object(json, results, recognised),
+        _ => json.skip(),
+    })
+}
+
+struct JsonFormat {
+    /// The top-level keys that the format is known by, or that its reader needs.
+    keys: &'static [&'static str],
+    recognises: fn(&Outline) -> bool,
+    read: fn(Document, &mut Results) -> Result<()>,
+}
+
+/// Mochawesome's signs include Mocha's, so it goes first.
+const JSON_FORMATS: [JsonFormat; 8] = [
+    pytest::FORMAT,
+    jest::FORMAT,
+    playwright::FORMAT,
+    mochawesome::FORMAT,
+    mocha::FORMAT,
+    ctrf::FORMAT,
+    rspec::FORMAT,
+    cucumber::FORMAT,
+];
+
+/// The members of an object that have gone by, as far as any format cares for them.
+#[derive(Default)]
+struct Outline(Vec<(String, String)>);
+
+impl Outline {
+    fn has(&self, key: &str) -> bool {
+        self.0.iter().any(|(name, _)| name == key)
+    }
+
+    /// Whether `inner` is a key anywhere within the value of `key`.
+    fn has_within(&self, key: &str, inner: &str) -> bool {
+        let mut values = self.0.iter().filter(|(name, _)| name == key);
+        values.any(|(_, value)| value.contains(&format!("\"{inner}\":")))
+    }
+
+    fn is_object(&self, key: &str) -> bool {
+        self.0
+            .iter()
+            .any(|(name, value)| name == key && value.starts_with('{'))
+    }
+
+    fn set(&mut self, key: &str, value: String) {
+        self.remove(key);
+        self.0.push((key.to_owned(), value));
+    }
+
+    fn remove(&mut self, key: &str) {
+        self.0.retain(|(name, _)| name != key);
+    }
+
+    fn format(&self) -> Option<&'static JsonFormat> {
+        JSON_FORMATS.iter().find(|format| (format.recognises)(self))
+    }
+}
+
+/// Holds members back until they show the format, which the first or the second nearly always
+/// does, so that neither their order nor their size matters.
+fn read_object(json: &mut Json, results: &mut Results, recognised: &mut bool) -> Result<()> {
+    let mut outline = Outline::default();
+    let mut key = json.first_key()?;
+    let format = loop {
+        let Some(name) = &key else { return Ok(()) };
+        if !JSON_FORMATS
+            .iter()
+            .any(|format| format.keys.contains(&name.as_str()))
+        {
+            json.skip()?;
+            key = json.next_key()?;
+            continue;
+        }
+        outline.set(name, json.preview()?);
+        if let Some(format) = outline.format() {
+            outline.remove(name);
+            break format;
+        }
+        outline.set(name, json.abridged()?.to_owned());
+        key = json.next_key()?;
+        if let Some(format) = outline.format() {
+            break format;
+        }
+    };
+    *recognised = true;
+    (format.read)(
+        Document {
+            json,
+            early: outline.0,
+            key,
+        },
+        results,
+    )
+}

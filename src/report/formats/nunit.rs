@@ -1,0 +1,82 @@
+//! NUnit 3's XML.
+
+use crate::case::{Outcome, Phase};
+use crate::report::error::{Problem, Result};
+use crate::report::failure::{describe, fail, unknown_status};
+use crate::report::id;
+use crate::report::results::{Results, seconds_as_millis, skip};
+use crate::report::syntax::xml::{Element, Xml, count};
+
+/// Reads the run, a suite or a case, which all have the same shape.
+pub fn read(xml: &mut Xml, element: &Element, results: &mut Results) -> Result<()> {
+    let start = results.mark();
+    let mut text = String::new();
+    while let Some(child) = xml.child(element)? {
+        match child.name() {
+            "test-suite" | "test-case" => read(xml, &child, results)?,
+            "failure" | "reason" => {
+                let [message, trace] = xml.child_texts(&child, ["message", "stack-trace"])?;
+                if text.is_empty() || child.name() == "failure" {
+                    text = describe("", &message, &trace);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    let [full_name, name, kind, result, label, site, duration, failed] = element.attributes([
+        "fullname", "name", "type", "result", "label", "site", "duration", "failed",
+    ])?;
+    let name = if full_name.is_empty() {
+        name
+    } else {
+        full_name
+    };
+    // Unity and old consoles write `Failed(Child)` and `Skipped:Ignored`.
+    let status = result.split(['(', ':']).next().unwrap_or_default();
+    if element.name() == "test-case" {
+        let around_test = matches!(&*site, "SetUp" | "TearDown" | "Parent") || label == "Invalid";
+        let outcome = match status {
+            "Passed" | "Warning" => Outcome::Pass { retries: 0 },
+            "Skipped" | "Inconclusive" if label != "Invalid" => skip(&text),
+            "Failed" | "Skipped" => fail(
+                if around_test {
+                    Phase::Setup
+                } else {
+                    Phase::Test
+                },
+                &text,
+            )
+            .into(),
+            _ => unknown_status(&result),
+        };
+        return results.push(id::named(&name), outcome, seconds_as_millis(&duration));
+    }
+
+    results.claim_count("failed", count(&failed));
+    if status != "Failed" && label != "Invalid" {
+        return Ok(());
+    }
+    if element.name() == "test-run" {
+        results.claim_failure("the run's result is Failed");
+    } else if site == "TearDown" || !results.failed_since(start) {
+        // No case shows a fixture's teardown, whether or not one of them failed too.
+        let name = if matches!(&*kind, "Assembly" | "Project") {
+            id::file_name(&name)
+        } else {
+            &name
+        };
+        let message = if text.is_empty() {
+            "The suite failed outside its tests."
+        } else {
+            &text
+        };
+        results.push_fault(id::named(name), message)?;
+    }
+    Ok(())
+}
+
+/// Refused by name, so that a directory's one red report is not passed over as some other file.
+pub fn refuse_version_2(_: &mut Xml, _: &Element, _: &mut Results) -> Result<()> {
+    Err(Problem::Nunit2)
+}

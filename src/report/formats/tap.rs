@@ -1,0 +1,465 @@
+//! The Test Anything Protocol, versions 12 to 14. The leaves of its subtests are the cases.
+
+use std::mem;
+
+use super::tap_diagnostics::Diagnostics;
+use crate::case::{Outcome, Phase};
+use crate::report::error::{Problem, Result};
+use crate::report::excerpt::Excerpt;
+use crate::report::failure::fail;
+use crate::report::id;
+use crate::report::results::{Mark, Results, skip};
+use crate::report::syntax::MAX_DEPTH;
+
+const SEPARATOR: &str = " > ";
+
+#[derive(Default)]
+pub struct Tap {
+    /// A version, a plan or a numbered point was seen. A bare `ok` could be anyone's chatter.
+    found: bool,
+    /// The stream's cases, kept apart until it is known to be one.
+    cases: Results,
+    /// The stream and the subtests that are open within it.
+    levels: Vec<Level>,
+    /// The last point, which diagnostics may still follow.
+    last: Option<Point>,
+    /// The comments since the last point.
+    comments: Excerpt,
+    has_header: bool,
+    bailed_out: Option<String>,
+    has_failing_todo: bool,
+}
+
+#[derive(Default)]
+struct Level {
+    indent: usize,
+    start: Mark,
+    plan: Option<usize>,
+    /// The plan came after points, and so ends the level.
+    is_closed: bool,
+    points: usize,
+    highest_number: usize,
+    /// A point such as `ok 1 - cart {`, which comes before its subtests.
+    opener: Option<Point>,
+}
+
+struct Point {
+    indent: usize,
+    ok: bool,
+    number: Option<usize>,
+    name: String,
+    directive: Option<(Directive, String)>,
+    /// Its subtests follow it, in braces, and do not precede it.
+    opens_braces: bool,
+    subtests: Option<Subtests>,
+    diagnostics: Diagnostics,
+}
+
+struct Subtests {
+    start: Mark,
+    /// What is wrong with their plan.
+    fault: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Directive {
+    Skip,
+    Todo,
+}
+
+impl Tap {
+    pub fn found(&self) -> bool {
+        self.found
+    }
+
+    /// Whether a stream has begun beyond doubt and has more to come.
+    pub fn is_running(&self) -> bool {
+        self.last
+            .as_ref()
+            .is_some_and(|point| point.diagnostics.is_in_block())
+            || (self.has_header && !self.levels.first().is_some_and(Level::is_complete))
+    }
+
+    pub fn is_point(line: &str) -> bool {
+        split_status(line.trim_start()).is_some()
+    }
+
+    pub fn line(&mut self, line: &str, results: &mut Results) -> Result<()> {
+        let text = line.trim();
+        let indent = line
+            .bytes()
+            .map_while(|byte| match byte {
+                b' ' => Some(1),
+                b'\t' => Some(4),
+                _ => None,
+            })
+            .sum();
+        if let Some(point) = &mut self.last
+            && point
+                .diagnostics
+                .take_block_line(line, indent, point.indent)
+        {
+            return Ok(());
+        }
+        if let Some(comment) = text.strip_prefix('#') {
+            self.comment(comment, indent, results)
+        } else if let Some(point) = Point::parse(text, indent) {
+            self.point(point, results)
+        } else if let Some(count) = plan(text) {
+            self.plan(count, indent, results)
+        } else if indent == 0
+            && text
+                .strip_prefix("TAP version ")
+                .is_some_and(|version| version.parse::<u8>().is_ok())
+        {
+            self.finish(results)?;
+            (self.found, self.has_header) = (true, true);
+            Ok(())
+        } else if text
+            .get(..9)
+            .is_some_and(|start| start.eq_ignore_ascii_case("Bail out!"))
+        {
+            self.found |= indent == 0;
+            self.bailed_out.get_or_insert_with(|| text.to_owned());
+            Ok(())
+        } else {
+            match text {
+                "{" => self
+                    .last
+                    .iter_mut()
+                    .for_each(|point| point.opens_braces = true),
+                "}" if self.levels.iter().any(|level| level.opener.is_some()) => {
+                    self.close_braces(indent)?
+                }
+                // `prove` ends with this.
+                "Result: FAIL" if self.found => {
+                    results.claim_failure("the harness's result is FAIL")
+                }
+                _ => {}
+            }
+            Ok(())
+        }
+    }
+
+    /// Ends the stream. Another may follow it.
+    pub fn finish(&mut self, results: &mut Results) -> Result<()> {
+        let is_inside_braces = self.last.as_ref().is_some_and(|point| point.opens_braces);
+        self.close_braces(0)?;
+        let found = self.found;
+        let mut stream = mem::replace(
+            self,
+            Self {
+                found,
+                ..Self::default()
+            },
+        );
+        if !found || (stream.levels.is_empty() && !stream.has_header && stream.bailed_out.is_none())
+        {
+            return Ok(());
+        }
+        let fault = match (stream.bailed_out, stream.levels.as_slice()) {
+            (Some(reason), _) => Some(reason),
+            (None, [level]) if !is_inside_braces => level.fault(),
+            (None, []) => Level::default().fault(),
+            (None, _) => Some("The output ends inside a subtest.".to_owned()),
+        };
+        if let Some(fault) = fault {
+            let message = format!("{fault}\n{}", stream.comments.as_str());
+            stream.cases.push_interruption(Mark::default(), &message)?;
+        }
+        let (cases, _) = stream.cases.into_parts();
+        cases
+            .into_iter()
+            .try_for_each(|case| results.push(case.id, case.outcome, case.duration_ms))
+    }
+
+    fn comment(&mut self, comment: &str, indent: usize, results: &mut Results) -> Result<()> {
+        let comment = comment.strip_prefix(' ').unwrap_or(comment);
+        if comment.starts_with("Subtest") {
+            return self.settle_last();
+        }
+        if let Some((what @ ("fail" | "cancelled"), count)) = comment.split_once(' ')
+            && let Ok(count) = count.trim().parse()
+            && indent == 0
+            && self.levels.first().is_some_and(Level::is_complete)
+        {
+            self.settle_last()?;
+            if self.found && !self.has_failing_todo {
+                results.claim_count(what, count);
+            }
+        }
+        self.comments.push_line(comment);
+        if let Some(point) = self.last.as_mut().filter(|point| !point.ok) {
+            point.diagnostics.add_comment(comment);
+        }
+        Ok(())
+    }
+
+    fn plan(&mut self, count: usize, indent: usize, results: &mut Results) -> Result<()> {
+        self.close_braces(indent)?;
+        if indent == 0 {
+            if self
+                .levels
+                .first()
+                .is_some_and(|stream| stream.plan.is_some())
+            {
+                self.finish(results)?;
+            }
+            (self.found, self.has_header) = (true, true);
+        }
+        let level = self.level_at(indent)?;
+        level.plan = Some(count);
+        level.is_closed = level.points > 0;
+        Ok(())
+    }
+
+    fn point(&mut self, mut point: Point, results: &mut Results) -> Result<()> {
+        self.close_braces(point.indent)?;
+        if let Some(stream) = self
+            .levels
+            .first()
+            .filter(|stream| stream.is_complete() && stream.opener.is_none())
+        {
+            // `prove -v` follows each file's stream with an `ok` of its own.
+            if point.ok
+                && point.number.is_none()
+                && point.name.is_empty()
+                && stream.highest_number > 0
+            {
+                return Ok(());
+            }
+            if stream.is_closed || point.number == Some(1) {
+                self.finish(results)?;
+            }
+        }
+        self.found |= point.indent == 0 && point.number == Some(1);
+        point
+            .diagnostics
+            .set_earlier_comments(mem::take(&mut self.comments));
+        point.subtests = self.close_below(point.indent);
+        let level = self.level_at(point.indent)?;
+        level.points += 1;
+        level.highest_number = level.highest_number.max(point.number.unwrap_or(0));
+        self.last = Some(point);
+        Ok(())
+    }
+
+    /// Makes the last point's case, now that nothing more can be said of it.
+    fn settle_last(&mut self) -> Result<()> {
+        match self.last.take() {
+            Some(point) if point.opens_braces => {
+                let level = self.level_at(point.indent)?;
+                level.opener = Some(point);
+                Ok(())
+            }
+            Some(point) => self.record(point),
+            None => Ok(()),
+        }
+    }
+
+    /// Settles the last point, and the one at this depth whose subtests followed it.
+    fn close_braces(&mut self, indent: usize) -> Result<()> {
+        self.settle_last()?;
+        let level = self.levels.iter_mut().find(|level| level.indent == indent);
+        let Some(mut opener) = level.and_then(|level| level.opener.take()) else {
+            return Ok(());
+        };
+        opener.subtests = self.close_below(indent).or(opener.subtests);
+        self.record(opener)
+    }
+
+    /// Ends the levels that are indented further, as the subtests of one point.
+    fn close_below(&mut self, indent: usize) -> Option<Subtests> {
+        let first = self.levels.iter().position(|level| level.indent > indent)?;
+        let closed = self.levels.split_off(first);
+        let fault = closed.iter().find_map(Level::fault);
+        Some(Subtests {
+            start: closed.first()?.start,
+            fault,
+        })
+    }
+
+    fn level_at(&mut self, indent: usize) -> Result<&mut Level> {
+        let index = self.levels.partition_point(|level| level.indent < indent);
+        if self
+            .levels
+            .get(index)
+            .is_none_or(|level| level.indent != indent)
+        {
+            if self.levels.len() > MAX_DEPTH {
+                return Err(Problem::TooDeep);
+            }
+            let start = self
+                .levels
+                .get(index)
+                .map_or(self.cases.mark(), |inner| inner.start);
+            self.levels.insert(
+                index,
+                Level {
+                    indent,
+                    start,
+                    ..Level::default()
+                },
+            );
+        }
+        Ok(&mut self.levels[index])
+    }
+
+    fn record(&mut self, point: Point) -> Result<()> {
+        let name = id::portable_name(&point.name);
+        let details = point.diagnostics.read();
+        let is_excused = point.directive.is_some();
+        self.has_failing_todo |= is_excused && !point.ok;
+        let failure = |phase| {
+            fail(phase, details.message(&name))
+                .or_at(&details.file, details.line)
+                .into()
+        };
+
+        let start = point
+            .subtests
+            .as_ref()
+            .map_or(self.cases.mark(), |subtests| subtests.start);
+        let fault = point
+            .subtests
+            .as_ref()
+            .and_then(|subtests| subtests.fault.as_deref());
+        self.cases.prefix_since(start, &name, SEPARATOR);
+        let children = self.cases.since(start);
+        let is_leaf = children.is_empty();
+        for child in children {
+            match (&child.outcome, &point.directive) {
+                (Outcome::Fail(_), Some((Directive::Todo, reason))) => child.outcome = skip(reason),
+                // When a hook fails, node:test cancels the tests and gives the cause to their suite.
+                (Outcome::Fail(cancelled), _)
+                    if cancelled.phase == Phase::Setup && details.is_hook_failure =>
+                {
+                    child.outcome = failure(Phase::Setup);
+                }
+                _ => {}
+            }
+        }
+        let outcome = match (&point.directive, fault) {
+            _ if self.cases.failed_since(start) => return Ok(()),
+            (None, _) if !point.ok => failure(if is_leaf { details.phase } else { Phase::Setup }),
+            (None, Some(fault)) => fail(Phase::Setup, fault).into(),
+            _ if !is_leaf => return Ok(()),
+            (Some((_, reason)), _) => skip(reason),
+            // A suite with no tests has verified nothing.
+            (None, None) if details.is_suite => return Ok(()),
+            (None, None) if point.subtests.is_some() => skip("no subtests"),
+            (None, None) => Outcome::Pass { retries: 0 },
+        };
+        self.cases
+            .push(id::named(&name), outcome, details.duration_ms)
+    }
+}
+
+impl Level {
+    fn is_complete(&self) -> bool {
+        self.indent == 0 && self.plan.is_some_and(|plan| self.points >= plan)
+    }
+
+    fn fault(&self) -> Option<String> {
+        match self.plan {
+            None => Some("The output ends without a plan, so the run did not finish.".to_owned()),
+            Some(plan) if plan != self.points => {
+                Some(format!("The plan is 1..{plan}, but {} ran.", self.points))
+            }
+            Some(plan) if plan < self.highest_number => Some(format!(
+                "The plan is 1..{plan}, but a test has the number {}.",
+                self.highest_number
+            )),
+            Some(_) => None,
+        }
+    }
+}
+
+impl Point {
+    /// Reads `not ok 2 - applies tax # TODO rates are changing`.
+    fn parse(text: &str, indent: usize) -> Option<Self> {
+        let (ok, rest) = split_status(text)?;
+        let (first_word, after) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
+        let number = first_word.parse().ok();
+        // Subtests are indented by four, but a point with its number is one wherever it stands.
+        if number.is_none() && indent % 4 != 0 {
+            return None;
+        }
+        let rest = if number.is_some() {
+            after.trim_start()
+        } else {
+            rest
+        };
+        let rest = rest
+            .strip_prefix("- ")
+            .unwrap_or(if rest == "-" { "" } else { rest });
+        let (name, directive) = split_directive(rest.trim_end_matches('{'));
+        Some(Self {
+            indent,
+            ok,
+            number,
+            name: name
+                .trim_end()
+                .trim_end_matches('{')
+                .replace("\\#", "#")
+                .replace("\\\\", "\\"),
+            directive,
+            opens_braces: rest.ends_with('{') || name.trim_end().ends_with('{'),
+            subtests: None,
+            diagnostics: Diagnostics::default(),
+        })
+    }
+}
+
+fn split_status(text: &str) -> Option<(bool, &str)> {
+    let (ok, rest) = text
+        .strip_prefix("not ")
+        .map_or((true, text), |rest| (false, rest));
+    let rest = rest.strip_prefix("ok")?;
+    (rest.is_empty() || rest.starts_with([' ', '\t'])).then(|| (ok, rest.trim_start()))
+}
+
+/// Takes a directive, or a time, off a description. Any other `#` is part of the name.
+fn split_directive(text: &str) -> (&str, Option<(Directive, String)>) {
+    let mut name = text;
+    for (at, _) in text.match_indices('#') {
+        let before = text[..at].trim_end_matches("\\\\");
+        if !(before.is_empty()
+            || before.ends_with([' ', '\t'])
+            || (before.len() < at && !before.ends_with('\\')))
+        {
+            continue;
+        }
+        let comment = text[at + 1..].trim_start();
+        let (word, reason) = comment.split_at(
+            comment
+                .find(|c: char| !c.is_alphanumeric() && c != '_')
+                .unwrap_or(comment.len()),
+        );
+        let directive = match word.to_ascii_lowercase().as_str() {
+            "skip" | "skipped" | "skipping" => Directive::Skip,
+            "todo" => Directive::Todo,
+            "time" | "in"
+                if reason
+                    .trim_start_matches(['=', ' '])
+                    .starts_with(|c: char| c.is_ascii_digit()) =>
+            {
+                name = &name[..at.min(name.len())];
+                continue;
+            }
+            _ => continue,
+        };
+        return (
+            &name[..at.min(name.len())],
+            Some((directive, reason.trim_start_matches(':').trim().to_owned())),
+        );
+    }
+    (name, None)
+}
+
+/// The count in `1..5`, which a comment may follow.
+fn plan(text: &str) -> Option<usize> {
+    let (first, rest) = text.split_once("..")?;
+    let last = rest.split('#').next()?.trim_end();
+    last.parse().ok().filter(|_| first == "1")
+}

@@ -1,0 +1,174 @@
+//! What a TAP stream says about one point: its YAML block and the comments around it.
+//!
+//! The block is read line by line and not as YAML, since many producers' blocks are not valid.
+
+use crate::case::Phase;
+use crate::report::excerpt::Excerpt;
+use crate::report::failure::describe;
+use crate::report::results::millis;
+
+#[derive(Default)]
+pub struct Diagnostics {
+    state: Block,
+    /// The block's lines, less its own indent.
+    block: Excerpt,
+    earlier_comments: Excerpt,
+    later_comments: Excerpt,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Block {
+    #[default]
+    NotBegun,
+    Open {
+        indent: usize,
+    },
+    Ended,
+}
+
+pub struct Details {
+    text: String,
+    pub phase: Phase,
+    pub is_hook_failure: bool,
+    pub is_suite: bool,
+    pub file: String,
+    pub line: Option<u32>,
+    pub duration_ms: Option<u32>,
+}
+
+impl Diagnostics {
+    pub fn is_in_block(&self) -> bool {
+        matches!(self.state, Block::Open { .. })
+    }
+
+    /// Takes the line if it opens, belongs to or closes the point's block.
+    pub fn take_block_line(&mut self, line: &str, indent: usize, point_indent: usize) -> bool {
+        let text = line.trim();
+        match self.state {
+            Block::NotBegun if text == "---" && indent > point_indent => {
+                self.state = Block::Open { indent }
+            }
+            Block::Open { indent: own } if text == "..." && indent <= own => {
+                self.state = Block::Ended
+            }
+            Block::Open { indent: own } if text.is_empty() || indent >= own => {
+                self.block
+                    .push_line(line.strip_prefix(&" ".repeat(own)).unwrap_or(text));
+            }
+            // A block that is never closed must not hide the points after it.
+            Block::Open { .. } => {
+                self.state = Block::Ended;
+                return false;
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    pub fn set_earlier_comments(&mut self, comments: Excerpt) {
+        self.earlier_comments = comments;
+    }
+
+    pub fn add_comment(&mut self, comment: &str) {
+        // Where there is a block, the comments after it are about something else.
+        if self.state == Block::NotBegun {
+            self.later_comments.push_line(comment);
+        }
+    }
+
+    pub fn read(&self) -> Details {
+        let entries = entries(self.block.as_str());
+        let value = |name| {
+            entries
+                .iter()
+                .find(|&&(key, _)| key == name)
+                .map_or(String::new(), |(_, value)| scalar(value))
+        };
+        let failure_type = value("failureType");
+        // node:test's row for a whole file, whose standard error came before it as comments.
+        let is_process = !value("exitCode").is_empty();
+
+        let mut trace = String::from(if is_process {
+            self.earlier_comments.as_str()
+        } else {
+            ""
+        });
+        for &(key, raw) in &entries {
+            match key {
+                "name" | "message" | "error" | "stack" | "type" | "location" | "failureType"
+                | "duration_ms" | "source" => {}
+                _ => trace.extend([key, ":", raw]),
+            }
+        }
+        trace.push_str(self.later_comments.as_str());
+        for frame in value("stack").lines().map(str::trim) {
+            let is_bare =
+                !frame.starts_with("at ") && frame.contains([':', '(']) && !frame.contains(": ");
+            trace.extend([if is_bare { "    at " } else { "    " }, frame, "\n"]);
+        }
+        let message = [value("message"), value("error")].join("\n");
+
+        let location = value("location");
+        let mut position = location.rsplitn(3, ':').skip(1);
+        Details {
+            text: describe(&value("name"), &message, &trace),
+            phase: match &*failure_type {
+                "testTimeoutFailure" => Phase::TimedOut,
+                "hookFailed" | "cancelledByParent" => Phase::Setup,
+                _ if is_process => Phase::Setup,
+                _ => Phase::Test,
+            },
+            is_hook_failure: failure_type == "hookFailed",
+            is_suite: value("type") == "suite",
+            line: position.next().and_then(|line| line.parse().ok()),
+            file: position.next().unwrap_or_default().to_owned(),
+            duration_ms: value("duration_ms").parse().ok().and_then(millis),
+        }
+    }
+}
+
+impl Details {
+    /// A point's description is often its assertion, and so serves when nothing else is said.
+    pub fn message<'d>(&'d self, description: &'d str) -> &'d str {
+        if self.text.is_empty() {
+            description
+        } else {
+            &self.text
+        }
+    }
+}
+
+/// The block's outermost keys, each with all the text up to the next.
+fn entries(block: &str) -> Vec<(&str, &str)> {
+    let mut entries = Vec::new();
+    let mut rest = block;
+    while !rest.is_empty() {
+        let mut lines = rest.split_inclusive('\n');
+        let first = lines.next().unwrap_or(rest);
+        let continuation: usize = lines
+            .take_while(|line| line.starts_with([' ', '\n', '-']))
+            .map(str::len)
+            .sum();
+        let (entry, after) = rest.split_at(first.len() + continuation);
+        entries.extend(entry.split_once(':'));
+        rest = after;
+    }
+    entries
+}
+
+/// A value without its quotes, or without the mark and the indent of a block scalar.
+fn scalar(raw: &str) -> String {
+    let (first, rest) = raw.split_once('\n').unwrap_or((raw, ""));
+    if matches!(first.trim(), "" | "|" | "|-" | "|+" | ">" | ">-" | ">+") {
+        let lines: Vec<_> = rest
+            .lines()
+            .map(|line| line.strip_prefix("  ").unwrap_or(line))
+            .collect();
+        return lines.join("\n");
+    }
+    let text = raw.trim();
+    let unquoted = ['\'', '"', '`']
+        .iter()
+        .find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote));
+    unquoted.unwrap_or(text).to_owned()
+}

@@ -1,0 +1,179 @@
+//! TRX, from `dotnet test` and Visual Studio.
+
+use foldhash::HashMap;
+
+use crate::case::{Outcome, Phase};
+use crate::report::error::Result;
+use crate::report::excerpt::Excerpt;
+use crate::report::failure::{describe, fail, unknown_status};
+use crate::report::id;
+use crate::report::results::{Results, check_count, seconds_as_millis, skip};
+use crate::report::syntax::xml::{Element, Xml, count};
+
+/// Held back, because its class is in the definitions, which may follow.
+struct Row {
+    test_id: String,
+    name: String,
+    outcome: Outcome,
+    duration_ms: Option<u32>,
+}
+
+pub fn read(xml: &mut Xml, run: &Element, results: &mut Results) -> Result<()> {
+    let start = results.mark();
+    let mut rows = Vec::new();
+    let mut classes = HashMap::default();
+    let mut crash = None;
+    while let Some(section) = xml.child(run)? {
+        match section.name() {
+            "Results" => read_rows(xml, &section, &mut rows)?,
+            "TestDefinitions" => read_classes(xml, &section, &mut classes)?,
+            "ResultSummary" => crash = read_summary(xml, &section, results)?,
+            _ => {}
+        }
+    }
+    if rows.iter().any(|row| row.outcome == Outcome::Pending) {
+        crash.get_or_insert_with(|| "The run ended before every test had finished.".to_owned());
+    }
+
+    // Rows come as tests finish. The id is a hash of the test's name, and so gives a steady order.
+    rows.sort_by(|a, b| a.test_id.cmp(&b.test_id));
+    for row in rows {
+        let class = classes.get(&row.test_id).map_or("", String::as_str);
+        // xUnit puts the class in a test's name, and MSTest and NUnit do not.
+        let short = row
+            .name
+            .strip_prefix(class)
+            .and_then(|rest| rest.strip_prefix('.'));
+        results.push(
+            id::scoped(class, short.unwrap_or(&row.name)),
+            row.outcome,
+            row.duration_ms,
+        )?;
+    }
+    crash.map_or(Ok(()), |message| results.push_interruption(start, &message))
+}
+
+fn read_rows(xml: &mut Xml, list: &Element, rows: &mut Vec<Row>) -> Result<()> {
+    while let Some(result) = xml.child(list)? {
+        let [test_id, name, word, duration] =
+            result.attributes(["testId", "testName", "outcome", "duration"])?;
+        let first_inner = rows.len();
+        let mut error = [String::new(), String::new()];
+        while let Some(child) = xml.child(&result)? {
+            match child.name() {
+                "InnerResults" => read_rows(xml, &child, rows)?,
+                "Output" => {
+                    while let Some(output) = xml.child(&child)? {
+                        if output.name() == "ErrorInfo" {
+                            error = xml.child_texts(&output, ["Message", "StackTrace"])?;
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        // A data-driven test is its inner rows, unless it failed and none of them did.
+        let outcome = outcome(&word, &error);
+        let is_failure = |outcome: &Outcome| matches!(outcome, Outcome::Fail(_));
+        let inner = &rows[first_inner..];
+        if inner.is_empty()
+            || (is_failure(&outcome) && !inner.iter().any(|row| is_failure(&row.outcome)))
+        {
+            rows.push(Row {
+                test_id: test_id.into(),
+                name: name.into(),
+                outcome,
+                duration_ms: clock_as_millis(&duration),
+            });
+            check_count(rows.len())?;
+        }
+    }
+    Ok(())
+}
+
+fn outcome(word: &str, [message, trace]: &[String; 2]) -> Outcome {
+    let text = describe("", message, trace);
+    let phase = match word {
+        "Passed" | "PassedButRunAborted" | "Warning" => return Outcome::Pass { retries: 0 },
+        "NotExecuted" | "Inconclusive" | "Completed" => return skip(message),
+        "Pending" | "InProgress" => return Outcome::Pending,
+        "Timeout" => Phase::TimedOut,
+        "Failed" => Phase::Test,
+        _ if text.is_empty() => return unknown_status(word),
+        // `Error` is the schema's default, so writers leave it out.
+        "" | "Error" | "NotRunnable" | "Aborted" | "Disconnected" => Phase::Setup,
+        _ => Phase::Test,
+    };
+    fail(phase, &text).into()
+}
+
+fn read_classes(
+    xml: &mut Xml,
+    definitions: &Element,
+    classes: &mut HashMap<String, String>,
+) -> Result<()> {
+    while let Some(test) = xml.child(definitions)? {
+        let [test_id] = test.attributes(["id"])?;
+        while let Some(child) = xml.child(&test)? {
+            if child.name() == "TestMethod" {
+                // The assembly and its version may follow the class.
+                let [class] = child.attributes(["className"])?;
+                let class = class.split(", ").next().unwrap_or_default();
+                classes.insert(test_id.to_string(), class.to_owned());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Returns what stopped the run, if it is red and says why.
+fn read_summary(xml: &mut Xml, summary: &Element, results: &mut Results) -> Result<Option<String>> {
+    let mut errors = Excerpt::default();
+    while let Some(child) = xml.child(summary)? {
+        match child.name() {
+            "Counters" => {
+                let names = [
+                    "failed",
+                    "error",
+                    "timeout",
+                    "aborted",
+                    "passedButRunAborted",
+                ];
+                for (name, value) in names.iter().zip(child.attributes(names)?) {
+                    results.claim_count(name, count(&value));
+                }
+            }
+            "RunInfos" => {
+                while let Some(info) = xml.child(&child)? {
+                    if info.attributes(["outcome"])? == ["Error"] {
+                        let [text] = xml.child_texts(&info, ["Text"])?;
+                        errors.push_line(&text);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    let [outcome] = summary.attributes(["outcome"])?;
+    if matches!(
+        &*outcome,
+        "" | "Completed" | "Passed" | "Warning" | "Inconclusive" | "NotExecuted"
+    ) {
+        return Ok(None);
+    }
+    let verdict = format!("the run's outcome is {}", crate::text::quote(&outcome));
+    let stopped = !errors.as_str().is_empty() || outcome != "Failed";
+    let crash = stopped.then(|| format!("{}No test failed, but {verdict}.", errors.as_str()));
+    results.claim_failure(verdict);
+    Ok(crash)
+}
+
+/// Reads `00:01:02.5000000`.
+fn clock_as_millis(clock: &str) -> Option<u32> {
+    let (hours, rest) = clock.split_once(':')?;
+    let (minutes, seconds) = rest.split_once(':')?;
+    let minutes = count(hours).checked_mul(60)?.checked_add(count(minutes))?;
+    minutes
+        .checked_mul(60_000)?
+        .checked_add(seconds_as_millis(seconds)?)
+}

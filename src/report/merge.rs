@@ -1,0 +1,82 @@
+//! Makes one run of several reports.
+
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+
+use super::Report;
+use super::error::ReportError;
+use super::{id, results};
+use crate::case::{Case, CaseId, Failure, Outcome, Phase, Status};
+
+/// All cases, with the second and later ones of a name numbered: `NAME #2`.
+pub fn merge(reports: Vec<Report>) -> Result<Vec<Case>, ReportError> {
+    check_run_size(reports.iter().map(|report| report.cases.len()).sum())?;
+    let mut lists = reports.into_iter().map(|report| report.cases);
+    let mut cases = lists.next().unwrap_or_default();
+    cases.extend(lists.flatten());
+    for (index, id) in numbered_repeats(&cases) {
+        cases[index].id = id;
+    }
+    Ok(cases)
+}
+
+pub fn check_run_size(cases: usize) -> Result<(), ReportError> {
+    results::check_count(cases).map_err(|problem| problem.in_file(Path::new("these reports")))
+}
+
+fn numbered_repeats(cases: &[Case]) -> Vec<(usize, CaseId)> {
+    let mut names = HashSet::with_capacity_and_hasher(cases.len(), Default::default());
+    let repeats = cases
+        .iter()
+        .enumerate()
+        .filter(|(_, case)| !names.insert(case.id.as_str()));
+    let repeats: Vec<_> = repeats.collect();
+
+    let mut last_numbers = HashMap::<&str, usize>::default();
+    let mut free_id = |name| {
+        let number = last_numbers.entry(name).or_insert(1);
+        loop {
+            *number += 1;
+            let id = CaseId::new(format!("{name} #{number}"));
+            if !names.contains(id.as_str()) {
+                return id;
+            }
+        }
+    };
+    repeats
+        .into_iter()
+        .map(|(index, case)| (index, free_id(case.id.as_str())))
+        .collect()
+}
+
+/// The failed case for a run that is red although none of its cases is.
+///
+/// An exit code counts only if there are cases, since runners also use it for "no tests found".
+/// What a report itself claims always counts.
+pub fn unexplained_failure(reports: &[Report], exit_code: Option<i32>) -> Option<Case> {
+    let cases = || reports.iter().flat_map(|report| &report.cases);
+    let claim = reports
+        .iter()
+        .find_map(|report| report.claimed_failure.as_deref());
+    let cause = match (claim, exit_code) {
+        (Some(claim), _) => claim.to_owned(),
+        (None, Some(code)) if code != 0 && cases().next().is_some() => {
+            format!("the runner exited with code {code}")
+        }
+        _ => return None,
+    };
+    if cases().any(|case| case.outcome.status() == Status::Fail) {
+        return None;
+    }
+    let message = format!(
+        "No test failed, but {cause}.\nRead the runner's own output. The usual causes are a \
+         coverage threshold, an error outside any test, a test file that did not load, and a run \
+         that crashed or was stopped."
+    );
+    Some(Case {
+        id: CaseId::new(id::TEST_RUN),
+        outcome: Outcome::Fail(Box::new(Failure::new(Phase::Setup, &message))),
+        duration_ms: None,
+    })
+}

@@ -1,0 +1,187 @@
+//! Reads test reports into cases. Its one duty is that a red run never reads as green.
+//!
+//! [`find`] turns paths into files, [`input`] turns a file's bytes into clean text, [`scan`] finds
+//! the documents in that text and gives each to its reader in [`formats`], and [`merge()`] makes
+//! one run of the reports. Nothing holds more of a file than the row that it is reading.
+
+mod decode;
+mod error;
+mod excerpt;
+mod failure;
+mod find;
+mod formats;
+mod id;
+mod input;
+mod merge;
+mod results;
+mod scan;
+mod syntax;
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use self::error::{Problem, Stopped};
+use self::find::Source;
+use self::input::{Input, MAX_REPORT_BYTES};
+use self::scan::Scan;
+use crate::case::Case;
+use crate::watch::{Unwatched, Watch};
+
+pub use self::error::ReportError;
+pub use self::merge::{merge, unexplained_failure};
+
+/// How much of a file is searched for a report when nothing suggests that it holds one.
+const HEAD_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    /// Canonical; `None` for standard input.
+    pub path: Option<PathBuf>,
+    /// XXH3-128 of the file's bytes.
+    pub digest: u128,
+    pub modified: SystemTime,
+    /// Names may repeat. Collection, build and hook errors and interruptions are cases too.
+    pub cases: Vec<Case>,
+    /// A failing header or summary, in words, for when no case turns out to have failed.
+    pub claimed_failure: Option<String>,
+}
+
+/// Whether the path `-` means standard input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stdin {
+    Allowed,
+    Refused,
+}
+
+/// Reads the files, directories and globs, which are relative to `base`: each file once, in the
+/// order of their canonical paths.
+pub fn read_all(
+    patterns: &[String],
+    base: &Path,
+    stdin: Stdin,
+    watch: &dyn Watch,
+) -> Result<Vec<Report>, ReportError> {
+    let mut reports = Vec::new();
+    let mut cases = 0;
+    let mut unanswered: Vec<_> = patterns.iter().map(Some).collect();
+    for (source, wanted) in find::expand(patterns, base, stdin, watch)? {
+        let report = match source {
+            Source::Stdin => read_stdin(watch)?,
+            Source::File(path) if wanted.by_name => read_file(&path, watch)?,
+            Source::File(path) => match read_if_report(&path, watch)? {
+                Some(report) => report,
+                None => continue,
+            },
+        };
+        cases += report.cases.len();
+        merge::check_run_size(cases)?;
+        reports.push(report);
+        for pattern in wanted.by_patterns {
+            unanswered[pattern] = None;
+        }
+    }
+    match unanswered.into_iter().flatten().next() {
+        Some(pattern) => Err(Problem::NoReportInside.in_file(Path::new(pattern))),
+        None => Ok(reports),
+    }
+}
+
+/// Reads the one regular file at exactly this path.
+pub fn read_file(path: &Path, watch: &dyn Watch) -> Result<Report, ReportError> {
+    read(path, watch).map_err(|stopped| stopped.in_file(path))
+}
+
+/// Whether the file is a report from its first line on, judged by its head alone. Source code or
+/// a document that quotes a report is not one.
+pub fn is_report(path: &Path) -> bool {
+    const BYTES: u64 = 128 << 10;
+    open(path).is_ok_and(|(file, _)| scan::opens_with_report(&mut head(file, BYTES)))
+}
+
+/// Gives `each` the elements of a pytest-json-report's `tests` array as JSON text, uncut.
+///
+/// Returns false, having given none, if the file is something else. After an error the rows given
+/// so far are not to be trusted.
+pub fn pytest_rows(
+    path: &Path,
+    watch: &dyn Watch,
+    each: &mut dyn FnMut(&str),
+) -> Result<bool, ReportError> {
+    let mut stream = || {
+        let (file, metadata) = open_within_limit(path)?;
+        let mut input = Input::new(file, Some(metadata.len()), watch);
+        let found = scan::pytest_rows(&mut input, each);
+        input.conclude(found)
+    };
+    stream().map_err(|stopped| stopped.in_file(path))
+}
+
+/// The case for one of the rows of [`pytest_rows`], if it is a test's row.
+pub fn pytest_case(row: &str) -> Option<Case> {
+    formats::pytest::case(row)
+}
+
+/// Reads a file that a directory or a glob turned up, unless it is plainly not a report.
+fn read_if_report(path: &Path, watch: &dyn Watch) -> Result<Option<Report>, ReportError> {
+    let (file, metadata) = open(path).map_err(|problem| problem.in_file(path))?;
+    // The name only decides how hard to look, and whether nothing at all is a report cut short.
+    let suggestive = find::has_report_extension(path) && metadata.len() <= MAX_REPORT_BYTES;
+    if !suggestive && !scan::holds_report(&mut head(file, HEAD_BYTES)) {
+        return Ok(None);
+    }
+    match read(path, watch) {
+        Ok(report) => Ok(Some(report)),
+        Err(stopped) if matches!(stopped.problem, Problem::Unrecognised) => Ok(None),
+        Err(stopped) => Err(stopped.in_file(path)),
+    }
+}
+
+fn read(path: &Path, watch: &dyn Watch) -> Result<Report, Stopped> {
+    let (file, metadata) = open_within_limit(path)?;
+    Ok(Report {
+        path: Some(dunce::canonicalize(path).map_err(Problem::Io)?),
+        modified: metadata.modified().map_err(Problem::Io)?,
+        ..read_stream(file, Some(metadata.len()), watch)?
+    })
+}
+
+fn read_stdin(watch: &dyn Watch) -> Result<Report, ReportError> {
+    read_stream(io::stdin().lock(), None, watch)
+        .map_err(|stopped| stopped.in_file(Path::new("standard input")))
+}
+
+fn read_stream(bytes: impl Read, size: Option<u64>, watch: &dyn Watch) -> Result<Report, Stopped> {
+    let mut input = Input::new(bytes, size, watch);
+    let results = Scan::default().read(&mut input);
+    let (cases, claimed_failure) = input.conclude(results)?.into_parts();
+    Ok(Report {
+        path: None,
+        digest: input.digest(),
+        modified: SystemTime::now(),
+        cases,
+        claimed_failure,
+    })
+}
+
+fn open(path: &Path) -> Result<(File, fs::Metadata), Problem> {
+    // Asked first, because opening a named pipe waits for a writer.
+    if !fs::metadata(path).map_err(Problem::Io)?.is_file() {
+        return Err(Problem::NotAFile);
+    }
+    let file = File::open(path).map_err(Problem::Io)?;
+    let metadata = file.metadata().map_err(Problem::Io)?;
+    Ok((file, metadata))
+}
+
+fn open_within_limit(path: &Path) -> Result<(File, fs::Metadata), Problem> {
+    match open(path)? {
+        (_, metadata) if metadata.len() > MAX_REPORT_BYTES => Err(Problem::TooManyBytes),
+        opened => Ok(opened),
+    }
+}
+
+fn head(file: File, bytes: u64) -> Input<'static> {
+    Input::new(file.take(bytes), None, &Unwatched)
+}

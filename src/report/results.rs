@@ -1,0 +1,138 @@
+//! What readers fill: the cases of one file, and what it says of the run as a whole.
+
+use std::mem;
+
+use super::error::{Problem, Result};
+use super::failure::fail;
+use super::id;
+use crate::case::{Case, CaseId, MAX_CASES, Outcome, Phase};
+
+#[derive(Default)]
+pub struct Results {
+    cases: Vec<Case>,
+    claimed_failure: Option<String>,
+    /// Where each group of cases begins, and what it is sorted by.
+    groups: Vec<(usize, String)>,
+}
+
+/// A point in the results, for asking about the cases that came after it.
+#[derive(Clone, Copy, Default)]
+pub struct Mark(usize);
+
+impl Results {
+    pub fn push(&mut self, id: CaseId, outcome: Outcome, duration_ms: Option<u32>) -> Result<()> {
+        check_count(self.cases.len() + 1)?;
+        self.cases.push(Case {
+            id,
+            outcome,
+            duration_ms,
+        });
+        Ok(())
+    }
+
+    /// Adds a failure that belongs to no test: an import, a build or a hook.
+    pub fn push_fault(&mut self, id: CaseId, message: &str) -> Result<()> {
+        self.push(id, fail(Phase::Setup, message).into(), None)
+    }
+
+    /// Adds the failure of a run that stopped early, unless a failed case accounts for that.
+    pub fn push_interruption(&mut self, run: Mark, message: &str) -> Result<()> {
+        if self.failed_since(run) {
+            return Ok(());
+        }
+        self.push_fault(CaseId::new(id::INTERRUPTED), message)
+    }
+
+    /// Notes that a header or a summary calls the run red. The first reason is kept.
+    pub fn claim_failure(&mut self, reason: impl Into<String>) {
+        self.claimed_failure.get_or_insert_with(|| reason.into());
+    }
+
+    /// Claims a failure if a summary counts any.
+    pub fn claim_count(&mut self, what: &str, count: u32) {
+        if count > 0 {
+            self.claim_failure(format!("the report's summary gives {what} as {count}"));
+        }
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark(self.cases.len())
+    }
+
+    pub fn since(&mut self, mark: Mark) -> &mut [Case] {
+        &mut self.cases[mark.0..]
+    }
+
+    pub fn failed_since(&self, mark: Mark) -> bool {
+        self.cases[mark.0..]
+            .iter()
+            .any(|case| matches!(case.outcome, Outcome::Fail(_)))
+    }
+
+    /// Puts a name before the ids since the mark, for formats that give it after their rows.
+    pub fn prefix_since(&mut self, mark: Mark, prefix: &str, separator: &str) {
+        for case in self.since(mark) {
+            case.id = id::joined(prefix, separator, case.id.as_str());
+        }
+    }
+
+    /// Makes the cases since the mark a group. Groups are put in the order of their keys, so that
+    /// the numbers that repeated names get do not depend on which worker finished first.
+    pub fn group_since(&mut self, mark: Mark, key: String) {
+        if mark.0 < self.cases.len() {
+            self.groups.push((mark.0, key));
+        }
+    }
+
+    /// The cases, and the claim of failure.
+    pub fn into_parts(mut self) -> (Vec<Case>, Option<String>) {
+        self.groups.sort_by_key(|&(start, _)| start);
+        if !self.groups.is_sorted_by_key(|(_, key)| key) {
+            self.sort_groups();
+        }
+        (self.cases, self.claimed_failure)
+    }
+
+    fn sort_groups(&mut self) {
+        let mut cases = mem::take(&mut self.cases);
+        let last_first = self.groups.iter().rev();
+        let mut groups: Vec<_> = last_first
+            .map(|(start, key)| (key, *start, cases.split_off(*start)))
+            .collect();
+        groups.sort_unstable_by_key(|&(key, start, _)| (key, start));
+        cases.extend(groups.into_iter().flat_map(|(_, _, group)| group));
+        self.cases = cases;
+    }
+}
+
+/// Also for the readers that hold rows back before they add them.
+pub fn check_count(cases: usize) -> Result<()> {
+    if cases > MAX_CASES {
+        Err(Problem::TooManyCases)
+    } else {
+        Ok(())
+    }
+}
+
+pub fn skip(reason: &str) -> Outcome {
+    let reason = crate::text::quote(reason);
+    Outcome::Skip {
+        reason: (!reason.is_empty()).then(|| reason.into()),
+    }
+}
+
+/// `None` for a time that is negative or not a number.
+pub fn millis(milliseconds: f64) -> Option<u32> {
+    (milliseconds >= 0.0).then(|| milliseconds.round() as u32)
+}
+
+/// Reads seconds as any locale writes them: `0.5`, `0,5`, `1,234.56` or `1.234,56`.
+pub fn seconds_as_millis(seconds: &str) -> Option<u32> {
+    let seconds: f64 = seconds.parse().ok().or_else(|| {
+        let (whole, fraction) = seconds.trim().rsplit_once([',', '.'])?;
+        format!("{}.{fraction}", whole.replace([',', '.', ' '], ""))
+            .parse()
+            .ok()
+    })?;
+    millis(seconds * 1000.0)
+}

@@ -1,0 +1,236 @@
+//! Finds the reports in a file. A file is what a runner printed: documents, lines of a streamed
+//! format and chatter, in any order and any number.
+
+use memchr::memmem;
+
+use super::error::{Problem, Result};
+use super::excerpt::Excerpt;
+use super::formats::{self, cargo::Cargo, go::Go, pytest, tap::Tap};
+use super::input::Input;
+use super::results::Results;
+use super::syntax::json::Json;
+use super::syntax::xml::Xml;
+
+/// How much of a line is searched for the start of a document.
+const LINE_BYTES: usize = 8192;
+
+#[derive(Default)]
+pub struct Scan {
+    results: Results,
+    go: Go,
+    cargo: Cargo,
+    tap: Tap,
+    /// A reader has taken on a document, whether or not it then turned out sound.
+    found_document: bool,
+    /// Anything but white space has gone by.
+    begun: bool,
+    /// Something came before the first report, other than a `#` comment.
+    has_preamble: bool,
+    /// So far the file is `[]`.
+    is_empty_list: bool,
+    line: Excerpt,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Start {
+    Xml,
+    Json,
+}
+
+/// Whether there is a report anywhere in the input, be it unfinished.
+pub fn holds_report(input: &mut Input) -> bool {
+    let mut scan = Scan::default();
+    !is_binary(input) && scan.finds_report(input)
+}
+
+/// Whether the input is a report, with at most a runner's own words before it.
+pub fn opens_with_report(input: &mut Input) -> bool {
+    let has_banner = is_banner(first_line(input.peek(LINE_BYTES).trim_start()));
+    let mut scan = Scan::default();
+    while !scan.found()
+        && (has_banner || !scan.has_preamble)
+        && matches!(scan.step(input), Ok(true))
+    {}
+    scan.found() && (has_banner || !scan.has_preamble)
+}
+
+/// Streams the rows of every pytest-json-report in the input, and says whether there was one.
+pub fn pytest_rows(input: &mut Input, each: &mut dyn FnMut(&str)) -> Result<bool> {
+    let mut found = false;
+    let mut chatter = Excerpt::default();
+    if input.next_visible().is_none() {
+        return Err(Problem::Empty);
+    }
+    while input.next_visible().is_some() {
+        let line = input.peek(LINE_BYTES);
+        if line.starts_with('{') && is_json(line) {
+            if !pytest::rows(&mut Json::new(input), each)? {
+                continue;
+            }
+            found = true;
+        } else if !found && (line.starts_with('<') || is_json(line)) {
+            break;
+        } else {
+            input.read_line(&mut chatter);
+        }
+    }
+    Ok(found)
+}
+
+impl Scan {
+    pub fn read(mut self, input: &mut Input) -> Result<Results> {
+        while self.step(input)? {}
+        if !self.begun {
+            return Err(Problem::Empty);
+        }
+        // Cucumber's report of no features is an empty list.
+        if !self.found() && !self.is_empty_list {
+            return Err(Problem::Unrecognised);
+        }
+        self.go.finish(&mut self.results)?;
+        self.cargo.finish(&mut self.results)?;
+        self.tap.finish(&mut self.results)?;
+        Ok(self.results)
+    }
+
+    fn finds_report(&mut self, input: &mut Input) -> bool {
+        while !self.found() && matches!(self.step(input), Ok(true)) {}
+        self.found()
+    }
+
+    fn found(&self) -> bool {
+        self.found_document || self.go.found() || self.cargo.found() || self.tap.found()
+    }
+
+    /// Reads one document or one line. False at the end of the input.
+    fn step(&mut self, input: &mut Input) -> Result<bool> {
+        // Files that were joined keep their byte-order marks.
+        if input.ahead(3).starts_with('\u{feff}') {
+            input.advance('\u{feff}'.len_utf8());
+        }
+        if input.ahead(1).is_empty() {
+            return Ok(false);
+        }
+        let ahead = input.peek(LINE_BYTES);
+        let line = first_line(ahead);
+        let (is_blank, is_comment) = (line.trim().is_empty(), line.starts_with('#'));
+        // What a test prints is not a report, whatever it looks like.
+        let is_test_output =
+            self.cargo.is_running() || self.tap.is_running() || Tap::is_point(line);
+        self.is_empty_list = if is_blank {
+            self.is_empty_list
+        } else {
+            !self.begun && line.trim() == "[]"
+        };
+        match (!is_test_output && !is_comment)
+            .then(|| document_start(line, ahead))
+            .flatten()
+        {
+            Some((offset, start)) => {
+                let has_prefix = !line[..offset].trim().is_empty();
+                self.has_preamble |= has_prefix && !self.found();
+                self.begun |= has_prefix;
+                input.advance(offset);
+                self.document(input, start)?;
+            }
+            None => self.text_line(input)?,
+        }
+        self.begun |= !is_blank;
+        self.has_preamble |= !is_blank && !is_comment && !self.found();
+        Ok(true)
+    }
+
+    fn document(&mut self, input: &mut Input, start: Start) -> Result<()> {
+        let mut recognised = false;
+        let outcome = match start {
+            Start::Json if Go::is_event(input.peek(LINE_BYTES)) => {
+                return self.go.event(&mut Json::new(input), &mut self.results);
+            }
+            Start::Json => {
+                formats::read_json(&mut Json::new(input), &mut self.results, &mut recognised)
+            }
+            Start::Xml => {
+                formats::read_xml(&mut Xml::new(input), &mut self.results, &mut recognised)
+            }
+        };
+        self.found_document |= recognised;
+        match outcome {
+            outcome if recognised => outcome,
+            // An XML file of another kind may well hold a `<testsuite>`, as PHPUnit's settings do.
+            Ok(()) | Err(Problem::Malformed(_)) if start == Start::Xml && !self.begun => {
+                Err(Problem::Unrecognised)
+            }
+            Err(Problem::Malformed(_)) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    fn text_line(&mut self, input: &mut Input) -> Result<()> {
+        self.line.clear();
+        input.read_line(&mut self.line);
+        let line = self.line.as_str();
+        if !self.tap.is_running() {
+            self.cargo.line(line, &mut self.results)?;
+        }
+        if !self.cargo.is_running() {
+            self.tap.line(line, &mut self.results)?;
+        }
+        if !self.cargo.is_running() && !self.tap.is_running() {
+            self.go.line(line, &mut self.results)?;
+        }
+        Ok(())
+    }
+}
+
+fn first_line(text: &str) -> &str {
+    &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())]
+}
+
+/// Where a document may start in the line. It need not be first: progress dots end in no line feed.
+fn document_start(line: &str, ahead: &str) -> Option<(usize, Start)> {
+    let indent = line.len() - line.trim_start().len();
+    memchr::memchr3_iter(b'<', b'{', b'[', line.as_bytes()).find_map(|offset| {
+        let rest = &line[offset..];
+        let is_first = offset == indent;
+        if rest.starts_with('<') {
+            let opens_tag =
+                rest[1..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '?' || c == '!');
+            let is_xml = (is_first && (opens_tag || rest == "<"))
+                || rest.starts_with("<?xml ")
+                || rest.starts_with("<testsuites");
+            is_xml.then_some((offset, Start::Xml))
+        } else {
+            is_json(&ahead[offset..]).then_some((offset, Start::Json))
+        }
+    })
+}
+
+/// Whether the text opens like an object or a list of objects, unlike `[INFO]` or `{ a: 1 }`.
+fn is_json(text: &str) -> bool {
+    let mut visible = text.bytes().filter(|byte| !byte.is_ascii_whitespace());
+    matches!(
+        (visible.next(), visible.next()),
+        (Some(b'{'), None | Some(b'"')) | (Some(b'['), None | Some(b'{'))
+    )
+}
+
+/// The first line that a package manager or a build tool prints when it runs tests.
+fn is_banner(line: &str) -> bool {
+    let words: Vec<_> = line.split_whitespace().take(5).collect();
+    match words[..] {
+        [">", "test"] | ["yarn", "run", _] => true,
+        [">", package, _] | [">", package, _, _] => package.contains('@'),
+        ["Compiling", _, version, ..] => version.starts_with('v'),
+        ["Finished", _, "profile" | "[unoptimized", ..] | ["Running", "unittests", ..] => true,
+        ["Updating", _, "index"]
+        | ["Blocking", "waiting", "for", ..]
+        | ["go:", "downloading", ..] => true,
+        _ => false,
+    }
+}
+
+/// An archive may hold a report's bytes as they are, and still is not that report.
+fn is_binary(input: &mut Input) -> bool {
+    let head = input.peek(LINE_BYTES).as_bytes();
+    head.starts_with(b"PK") || memmem::find(&head[..head.len().min(512)], b"ustar").is_some()
+}

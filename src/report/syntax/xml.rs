@@ -1,0 +1,249 @@
+//! Walks an XML document. `quick-xml` parses the markup; the text between is handled here, because
+//! the parser would hold all of it.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memmem};
+use quick_xml::errors::{Error, SyntaxError};
+use quick_xml::events::{BytesStart, Event};
+
+use super::MAX_DEPTH;
+use crate::report::error::{Problem, Result};
+use crate::report::excerpt::{END_BYTES, Excerpt};
+use crate::report::input::Input;
+use crate::text;
+
+pub struct Xml<'i, 'a> {
+    parser: quick_xml::Reader<&'i mut Input<'a>>,
+    buffer: Vec<u8>,
+    /// How many elements are open.
+    depth: usize,
+}
+
+pub struct Element {
+    tag: BytesStart<'static>,
+    /// 1 for the root.
+    depth: usize,
+    is_empty: bool,
+}
+
+impl<'i, 'a> Xml<'i, 'a> {
+    pub fn new(input: &'i mut Input<'a>) -> Self {
+        Self {
+            parser: quick_xml::Reader::from_reader(input),
+            buffer: Vec::new(),
+            depth: 0,
+        }
+    }
+
+    /// `None` if there are only comments, as there may be after a document.
+    pub fn root(&mut self) -> Result<Option<Element>> {
+        let is_declared = self.parser.get_mut().ahead(8).starts_with("<?xml ");
+        while is_declared || self.parser.get_mut().next_visible() == Some(b'<') {
+            self.pass_text(None)?;
+            if let Some(root) = self.markup()? {
+                return Ok(Some(root));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The parent's next child, passing over whatever of the previous one was not read.
+    pub fn child(&mut self, parent: &Element) -> Result<Option<Element>> {
+        while self.is_inside(parent) {
+            self.pass_text(None)?;
+            if let Some(child) = self
+                .markup()?
+                .filter(|found| found.depth == parent.depth + 1)
+            {
+                return Ok(Some(child));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The head and the tail of the text in the element and below it.
+    pub fn text(&mut self, element: &Element) -> Result<String> {
+        let mut text = Excerpt::default();
+        while self.is_inside(element) {
+            self.pass_text(Some(&mut text))?;
+            self.markup()?;
+        }
+        Ok(text.as_str().to_owned())
+    }
+
+    /// The texts of the children with these names, in this order.
+    pub fn child_texts<const N: usize>(
+        &mut self,
+        parent: &Element,
+        names: [&str; N],
+    ) -> Result<[String; N]> {
+        let mut texts = [const { String::new() }; N];
+        while let Some(child) = self.child(parent)? {
+            if let Some(index) = names.iter().position(|&name| name == child.name()) {
+                texts[index] = self.text(&child)?;
+            }
+        }
+        Ok(texts)
+    }
+
+    fn is_inside(&self, element: &Element) -> bool {
+        !element.is_empty && self.depth >= element.depth
+    }
+
+    /// Reads one piece of markup, and returns the element if it opens one.
+    fn markup(&mut self) -> Result<Option<Element>> {
+        self.buffer.clear();
+        let (tag, is_empty) = match self.parser.read_event_into(&mut self.buffer) {
+            Ok(Event::Start(tag)) => (tag, false),
+            Ok(Event::Empty(tag)) => (tag, true),
+            Ok(Event::End(_)) => {
+                self.depth = self.depth.saturating_sub(1);
+                return Ok(None);
+            }
+            Ok(Event::Eof) => return Err(Problem::CutOff),
+            Ok(_) => return Ok(None),
+            Err(error @ Error::Syntax(SyntaxError::InvalidBangMarkup)) => {
+                return Err(Problem::malformed(error));
+            }
+            Err(Error::Syntax(_)) => return Err(Problem::CutOff),
+            Err(error) => return Err(Problem::malformed(error)),
+        };
+        let depth = self.depth + 1;
+        if depth > MAX_DEPTH {
+            return Err(Problem::TooDeep);
+        }
+        if !is_empty {
+            self.depth = depth;
+        }
+        Ok(Some(Element {
+            tag: tag.into_owned(),
+            depth,
+            is_empty,
+        }))
+    }
+
+    /// Consumes text and CDATA up to the next markup.
+    fn pass_text(&mut self, mut kept: Option<&mut Excerpt>) -> Result<()> {
+        const CDATA: &str = "<![CDATA[";
+        let input = self.parser.get_mut();
+        loop {
+            let ahead = input.ahead(2 * LONGEST_REFERENCE);
+            let length = match ahead.as_bytes() {
+                [] | [b'<'] => return Err(Problem::CutOff),
+                [b'<', b'!', ..] if ahead.starts_with(CDATA) => {
+                    input.advance(CDATA.len());
+                    pass_cdata(input, kept.as_deref_mut())?;
+                    continue;
+                }
+                // Writers that escape nothing leave `a < b` and `<-` in their text.
+                [b'<', b' ' | b'\n' | b'=' | b'-' | b'<' | b'0'..=b'9', ..] => 1,
+                [b'<', ..] => return Ok(()),
+                bytes => memchr(b'<', bytes).unwrap_or_else(|| before_split_reference(bytes)),
+            };
+            if let Some(kept) = &mut kept {
+                kept.push(&unescape(&ahead[..length]));
+            }
+            input.advance(length);
+        }
+    }
+}
+
+fn pass_cdata(input: &mut Input, mut kept: Option<&mut Excerpt>) -> Result<()> {
+    const END: &str = "]]>";
+    loop {
+        let ahead = input.ahead(16);
+        let end = memmem::find(ahead.as_bytes(), END.as_bytes());
+        // The window may close in the middle of the end mark.
+        let length =
+            end.unwrap_or(ahead.floor_char_boundary(ahead.len().saturating_sub(END.len())));
+        if let Some(kept) = &mut kept {
+            kept.push(&ahead[..length]);
+        }
+        input.advance(length);
+        match end {
+            Some(_) => break,
+            None if length == 0 => return Err(Problem::CutOff),
+            None => {}
+        }
+    }
+    input.advance(END.len());
+    Ok(())
+}
+
+impl Element {
+    /// Without its namespace prefix.
+    pub fn name(&self) -> &str {
+        self.tag.local_name().into_inner()
+    }
+
+    /// The values of the attributes with these names, in this order; empty for those it lacks.
+    pub fn attributes<const N: usize>(&self, names: [&str; N]) -> Result<[Cow<'_, str>; N]> {
+        let mut values = [const { Cow::Borrowed("") }; N];
+        for attribute in self.tag.attributes().with_checks(false) {
+            let attribute = attribute.map_err(Problem::malformed)?;
+            let key = attribute.key.into_inner();
+            if let Some(index) = names.iter().position(|&name| name == key) {
+                values[index] = match attribute.value {
+                    Cow::Borrowed(raw) if raw.len() <= 2 * END_BYTES => unescape(raw),
+                    raw => unescape(&text::head_and_tail(&raw, 2 * END_BYTES))
+                        .into_owned()
+                        .into(),
+                };
+            }
+        }
+        Ok(values)
+    }
+}
+
+/// A count in an attribute; 0 if there is none.
+pub fn count(attribute: &str) -> u32 {
+    attribute
+        .trim()
+        .parse::<f64>()
+        .map_or(0, |count| count as u32)
+}
+
+const LONGEST_REFERENCE: usize = "&#x0010FFFF;".len();
+
+/// The length of the text, less a reference at its end that the window may have cut in two.
+fn before_split_reference(text: &[u8]) -> usize {
+    let tail = text.len().saturating_sub(LONGEST_REFERENCE).max(1);
+    memchr::memrchr(b'&', &text[tail..]).map_or(text.len(), |at| tail + at)
+}
+
+/// Resolves references to characters, even those that XML forbids, and leaves any other `&` as it
+/// is. Entities that a document declares are therefore never expanded.
+fn unescape(raw: &str) -> Cow<'_, str> {
+    if !raw.contains('&') {
+        return Cow::Borrowed(raw);
+    }
+    let mut pieces = raw.split('&');
+    let mut text = String::with_capacity(raw.len());
+    text.extend(pieces.next());
+    for piece in pieces {
+        let resolved = piece
+            .split_once(';')
+            .and_then(|(name, rest)| Some((character(name)?, rest)));
+        let (character, rest) = resolved.unwrap_or(('&', piece));
+        text.push(character);
+        text.push_str(rest);
+    }
+    Cow::Owned(text)
+}
+
+fn character(reference: &str) -> Option<char> {
+    let number = match reference {
+        "amp" => return Some('&'),
+        "apos" => return Some('\''),
+        "gt" => return Some('>'),
+        "lt" => return Some('<'),
+        "quot" => return Some('"'),
+        other => other.strip_prefix('#')?,
+    };
+    let code = match number.strip_prefix(['x', 'X']) {
+        Some(hexadecimal) => u32::from_str_radix(hexadecimal, 16),
+        None => number.parse(),
+    };
+    char::from_u32(code.ok()?)
+}
