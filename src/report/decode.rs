@@ -146,7 +146,16 @@ impl Terminal {
         if *self == Self::Text && !has_controls {
             return clean.push_str(text);
         }
-        for c in text.chars() {
+        let mut rest = text.chars();
+        loop {
+            if *self == Self::Text {
+                let text = rest.as_str();
+                let (plain, after) =
+                    text.split_at(text.bytes().position(is_control).unwrap_or(text.len()));
+                clean.push_str(plain);
+                rest = after.chars();
+            }
+            let Some(c) = rest.next() else { return };
             *self = match (*self, c) {
                 (_, '\x1b') => Self::Escape,
                 (Self::CarriageReturn, '\r') => Self::CarriageReturn,
@@ -175,4 +184,63 @@ impl Terminal {
 
 fn is_control(byte: u8) -> bool {
     (byte < b' ' && byte != b'\n' && byte != b'\t') || byte == 0x7f
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::rows;
+
+    const REPORT: &str = "<testsuite>\n<testcase name=\"café\"/>\n</testsuite>\n";
+
+    fn declared(label: &str, name: &[u8]) -> Vec<u8> {
+        let start =
+            format!(r#"<?xml version="1.0" encoding="{label}"?><testsuite><testcase name=""#);
+        [start.as_bytes(), name, br#""/></testsuite>"#].concat()
+    }
+
+    #[test]
+    fn every_unicode_encoding_gives_the_same_cases() {
+        let marked = format!("\u{feff}{REPORT}");
+        let mut files = vec![marked.clone().into_bytes()];
+        for text in [REPORT, &marked] {
+            files.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+            files.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
+        }
+        files.push(
+            marked
+                .chars()
+                .map(u32::from)
+                .flat_map(u32::to_le_bytes)
+                .collect(),
+        );
+        files.push(
+            marked
+                .chars()
+                .map(u32::from)
+                .flat_map(u32::to_be_bytes)
+                .collect(),
+        );
+        for file in files {
+            assert_eq!(rows(file), ["pass café"]);
+        }
+    }
+
+    #[test]
+    fn a_declared_encoding_is_believed_only_where_it_can_be_true() {
+        assert_eq!(rows(declared("windows-1251", b"\xe4\xe0")), ["pass да"]);
+        for label in ["utf8", "UTF-16", "ISO-8859-1", "unheard-of"] {
+            assert_eq!(rows(declared(label, "café".as_bytes())), ["pass café"]);
+            assert_eq!(rows(declared(label, b"caf\xe9")), ["pass café"]);
+        }
+    }
+
+    #[test]
+    fn terminal_codes_go_and_never_take_markup_with_them() {
+        let link = "\x1b]8;;https://example.com\x1b\\a\x1b]8;;\x07";
+        assert_eq!(
+            rows(format!("1..1\r\r\n\x1b[32mok\x1b(B\x1b[m 1 \0{link}\r")),
+            ["pass a"]
+        );
+        assert_eq!(rows(declared("utf8", b"a\x1b[3")), ["pass a"]);
+    }
 }

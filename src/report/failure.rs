@@ -56,8 +56,10 @@ impl From<Fail> for Outcome {
 /// The error's type, message and trace as one text, leaving out what the trace opens with anyway.
 pub fn describe(kind: &str, message: &str, trace: &str) -> String {
     let (kind, message, trace) = (kind.trim(), message.trim(), trace.trim_end());
-    let opens = |text: &str, part: &str| first_line(text).contains(first_line(part));
-    let text = if opens(trace, message) && trace.contains(message) {
+    // Only an error's type may come first: pytest's trace opens with source, which may quote it.
+    let opening = first_line(trace).split_once(first_line(message));
+    let repeats = opening.is_some_and(|(before, _)| !before.contains(['(', '=', '>']));
+    let text = if repeats && trace.contains(message) {
         trace.trim_start().to_owned()
     } else {
         [message, "\n", trace.trim_start_matches('\n')].concat()
@@ -65,8 +67,8 @@ pub fn describe(kind: &str, message: &str, trace: &str) -> String {
     let says_nothing = ["", "error", "failed", "failure"]
         .iter()
         .any(|word| kind.eq_ignore_ascii_case(word));
-    match text.trim_end() {
-        _ if says_nothing || opens(&text, kind) => text,
+    match text.trim() {
+        text if says_nothing || first_line(text).contains(kind) => text.to_owned(),
         "" => kind.to_owned(),
         text => format!("{kind}: {text}"),
     }
@@ -115,7 +117,9 @@ fn is_library(frame: &str) -> bool {
         "vendor",
         "__cypress",
     ];
-    const PREFIXES: [&str; 14] = [
+    const PREFIXES: [&str; 16] = [
+        "/libexec/src/",
+        "/local/go/",
         "/lib/python",
         "/pkg/mod/",
         "/src/runtime/",
@@ -135,4 +139,46 @@ fn is_library(frame: &str) -> bool {
         .split(['/', '\\', ' ', '('])
         .any(|part| DIRECTORIES.contains(&part))
         || PREFIXES.iter().any(|prefix| frame.contains(prefix))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_frame_in_the_projects_own_code_is_the_place() {
+        let traces = [
+            (
+                "at f (/a/node_modules/x/i.js:1:2)\nat g (file:///a/cart.js:12:3)",
+                "/a/cart.js:12",
+            ),
+            (
+                "at org.junit.Assert.fail(Assert.java:89)\nat shop.CartTest.adds(CartTest.java:7)",
+                "CartTest.java:7",
+            ),
+            (r#"File "/a/cart.py", line 3, in total"#, "/a/cart.py:3"),
+            (
+                r"at Cart.Adds() in C:\a\Cart.cs:line 16",
+                r"C:\a\Cart.cs:16",
+            ),
+            (
+                "refused by localhost:8080 at 10:15\n./spec/cart_spec.rb:4:in `block'",
+                "./spec/cart_spec.rb:4",
+            ),
+        ];
+        for (trace, place) in traces {
+            assert_eq!(
+                fail(Phase::Test, trace).0.location.unwrap().to_string(),
+                place
+            );
+        }
+    }
+
+    #[test]
+    fn source_that_quotes_the_message_does_not_replace_it() {
+        assert_eq!(
+            describe("", "assert 0", "def test(): assert 0"),
+            "assert 0\ndef test(): assert 0"
+        );
+    }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::Stdin;
 use super::error::{Problem, ReportError};
+use super::id;
 use crate::watch::Watch;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -13,6 +14,16 @@ pub enum Source {
     Stdin,
     /// A canonical path.
     File(PathBuf),
+}
+
+impl Source {
+    /// Unknown for a stream.
+    pub fn size(&self) -> Option<u64> {
+        match self {
+            Self::Stdin => None,
+            Self::File(path) => Some(path.metadata().ok()?.len()),
+        }
+    }
 }
 
 /// Who asked for a source.
@@ -59,6 +70,15 @@ pub fn has_report_extension(path: &Path) -> bool {
     EXTENSIONS
         .iter()
         .any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// Source code and documents, in which a report is an example or a test's input.
+pub fn may_quote_reports(path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    id::is_source_file(&name)
+        || [".md", ".rst", ".html"]
+            .iter()
+            .any(|extension| name.ends_with(extension))
 }
 
 fn file(path: &Path) -> Result<Source, ReportError> {

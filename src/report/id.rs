@@ -41,14 +41,18 @@ pub fn joined(scope: &str, separator: &str, name: &str) -> CaseId {
     let (scope, name) = (tidy(scope), tidy(name));
     let name = if name.is_empty() { UNNAMED } else { &name };
     let separator = if scope.is_empty() { "" } else { separator };
-    CaseId::new([&scope, separator, name].concat())
+    let mut id = String::with_capacity(scope.len() + separator.len() + name.len());
+    id.extend([&scope, separator, name]);
+    CaseId::new(id)
 }
 
 fn tidy(name: &str) -> Cow<'_, str> {
     let is_plain_ascii = name
         .bytes()
         .fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    if is_plain_ascii || (!name.contains(['\n', '\t']) && text::plain(name) == name) {
+    if is_plain_ascii {
+        Cow::Borrowed(name.trim_ascii())
+    } else if !name.contains(['\n', '\t']) && text::plain(name) == name {
         Cow::Borrowed(name.trim())
     } else {
         Cow::Owned(text::one_line(name))
@@ -106,9 +110,50 @@ pub fn is_source_file(path: &str) -> bool {
 
 /// What follows the root or the drive of an absolute path.
 fn below_root(path: &str) -> Option<&str> {
-    let relative = path.trim_start_matches(['/', '\\']);
+    let slashes = path
+        .bytes()
+        .take_while(|byte| matches!(byte, b'/' | b'\\'))
+        .count();
+    let relative = &path[slashes..];
     match relative.as_bytes() {
         [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => Some(&relative[3..]),
-        _ => (relative.len() < path.len()).then_some(relative),
+        _ => (slashes > 0).then_some(relative),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_the_same_wherever_the_checkout_is() {
+        let checkouts = [
+            "/home/ann/shop",
+            "/Users/bo/src/shop",
+            "/usr/src/app",
+            "/app",
+            "/test",
+            r"C:\Users\cy\src\shop",
+            "file:///D:/a/shop/shop",
+        ];
+        for checkout in checkouts {
+            for file in [
+                "test/unit/cart.js",
+                "packages/pay/src/tax.test.ts",
+                "sum.test.js",
+            ] {
+                assert_eq!(
+                    portable_path(&format!("{checkout}/{file}")),
+                    file,
+                    "{checkout}"
+                );
+            }
+        }
+        assert_eq!(portable_path(r".\lib\cart.test.js"), "lib/cart.test.js");
+    }
+
+    #[test]
+    fn names_lose_colours_and_line_breaks_only() {
+        assert_eq!(scoped("a  é", " \x1b[1mb\x1b[0m\nc").as_str(), "a  é::b c");
     }
 }

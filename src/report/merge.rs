@@ -80,3 +80,35 @@ pub fn unexplained_failure(reports: &[Report], exit_code: Option<i32>) -> Option
         duration_ms: None,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::testing::{report, rows};
+
+    #[test]
+    fn a_number_never_takes_a_real_name() {
+        let names =
+            ["a", "a", "a #2", "a", "a #2"].map(|name| format!(r#"<testcase name="{name}"/>"#));
+        let numbered = rows(format!("<testsuite>{}</testsuite>", names.concat()));
+        assert_eq!(
+            numbered,
+            [
+                "pass a",
+                "pass a #3",
+                "pass a #2",
+                "pass a #4",
+                "pass a #2 #2"
+            ]
+        );
+    }
+
+    #[test]
+    fn an_exit_code_fails_a_run_that_has_cases_and_no_failure() {
+        let fails = |stream, code| unexplained_failure(&[report(stream).unwrap()], code).is_some();
+        assert!(fails("1..1\nok 1\n", Some(1)));
+        assert!(!fails("1..1\nok 1\n", Some(0)));
+        assert!(!fails("1..1\nnot ok 1\n", Some(1)));
+        assert!(!fails("1..0\n", Some(1)));
+    }
+}

@@ -13,9 +13,14 @@ mod formats;
 mod id;
 mod input;
 mod merge;
+mod progress;
 mod results;
 mod scan;
 mod syntax;
+#[cfg(test)]
+mod testing;
+#[cfg(test)]
+mod tests;
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -25,6 +30,7 @@ use std::time::SystemTime;
 use self::error::{Problem, Stopped};
 use self::find::Source;
 use self::input::{Input, MAX_REPORT_BYTES};
+use self::progress::Overall;
 use self::scan::Scan;
 use crate::case::Case;
 use crate::watch::{Unwatched, Watch};
@@ -66,15 +72,16 @@ pub fn read_all(
     let mut reports = Vec::new();
     let mut cases = 0;
     let mut unanswered: Vec<_> = patterns.iter().map(Some).collect();
-    for (source, wanted) in find::expand(patterns, base, stdin, watch)? {
-        let report = match source {
-            Source::Stdin => read_stdin(watch)?,
-            Source::File(path) if wanted.by_name => read_file(&path, watch)?,
-            Source::File(path) => match read_if_report(&path, watch)? {
-                Some(report) => report,
-                None => continue,
-            },
+    let sources = find::expand(patterns, base, stdin, watch)?;
+    let mut overall = Overall::new(watch, sources.keys().map(Source::size).sum());
+    for (source, wanted) in sources {
+        let report = match &source {
+            Source::Stdin => Some(read_stdin(&overall)?),
+            Source::File(path) if wanted.by_name => Some(read_file(path, &overall)?),
+            Source::File(path) => read_if_report(path, &overall)?,
         };
+        overall.pass(source.size());
+        let Some(report) = report else { continue };
         cases += report.cases.len();
         merge::check_run_size(cases)?;
         reports.push(report);
@@ -123,16 +130,25 @@ pub fn pytest_case(row: &str) -> Option<Case> {
     formats::pytest::case(row)
 }
 
-/// Reads a file that a directory or a glob turned up, unless it is plainly not a report.
+/// Reads a file that a directory or a glob turned up, unless it is plainly not a report. Its name
+/// only decides how hard to look.
 fn read_if_report(path: &Path, watch: &dyn Watch) -> Result<Option<Report>, ReportError> {
     let (file, metadata) = open(path).map_err(|problem| problem.in_file(path))?;
-    // The name only decides how hard to look, and whether nothing at all is a report cut short.
-    let suggestive = find::has_report_extension(path) && metadata.len() <= MAX_REPORT_BYTES;
-    if !suggestive && !scan::holds_report(&mut head(file, HEAD_BYTES)) {
+    let found_in_head = if find::may_quote_reports(path) {
+        is_report(path)
+    } else {
+        scan::holds_report(&mut head(file, HEAD_BYTES))
+    };
+    // One that is named like a report may be cut short, or show its format only further on.
+    let deserves_reading = find::has_report_extension(path) && metadata.len() <= MAX_REPORT_BYTES;
+    if !found_in_head && !deserves_reading {
         return Ok(None);
     }
     match read(path, watch) {
-        Ok(report) => Ok(Some(report)),
+        Ok(report) if found_in_head => Ok(Some(report)),
+        Ok(report) => {
+            Ok((!report.cases.is_empty() || report.claimed_failure.is_some()).then_some(report))
+        }
         Err(stopped) if matches!(stopped.problem, Problem::Unrecognised) => Ok(None),
         Err(stopped) => Err(stopped.in_file(path)),
     }

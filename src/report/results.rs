@@ -1,6 +1,7 @@
 //! What readers fill: the cases of one file, and what it says of the run as a whole.
 
 use std::mem;
+use std::ops::Range;
 
 use super::error::{Problem, Result};
 use super::failure::fail;
@@ -71,7 +72,11 @@ impl Results {
 
     /// Puts a name before the ids since the mark, for formats that give it after their rows.
     pub fn prefix_since(&mut self, mark: Mark, prefix: &str, separator: &str) {
-        for case in self.since(mark) {
+        self.prefix(mark..self.mark(), prefix, separator);
+    }
+
+    pub fn prefix(&mut self, cases: Range<Mark>, prefix: &str, separator: &str) {
+        for case in &mut self.cases[cases.start.0..cases.end.0] {
             case.id = id::joined(prefix, separator, case.id.as_str());
         }
     }
@@ -79,14 +84,18 @@ impl Results {
     /// Makes the cases since the mark a group. Groups are put in the order of their keys, so that
     /// the numbers that repeated names get do not depend on which worker finished first.
     pub fn group_since(&mut self, mark: Mark, key: String) {
-        if mark.0 < self.cases.len() {
+        // Of groups within groups, the innermost count.
+        let has_inner = self
+            .groups
+            .last()
+            .is_some_and(|&(start, _)| start >= mark.0);
+        if mark.0 < self.cases.len() && !has_inner {
             self.groups.push((mark.0, key));
         }
     }
 
     /// The cases, and the claim of failure.
     pub fn into_parts(mut self) -> (Vec<Case>, Option<String>) {
-        self.groups.sort_by_key(|&(start, _)| start);
         if !self.groups.is_sorted_by_key(|(_, key)| key) {
             self.sort_groups();
         }
@@ -128,6 +137,9 @@ pub fn millis(milliseconds: f64) -> Option<u32> {
 
 /// Reads seconds as any locale writes them: `0.5`, `0,5`, `1,234.56` or `1.234,56`.
 pub fn seconds_as_millis(seconds: &str) -> Option<u32> {
+    if seconds.is_empty() {
+        return None;
+    }
     let seconds: f64 = seconds.parse().ok().or_else(|| {
         let (whole, fraction) = seconds.trim().rsplit_once([',', '.'])?;
         format!("{}.{fraction}", whole.replace([',', '.', ' '], ""))
@@ -135,4 +147,26 @@ pub fn seconds_as_millis(seconds: &str) -> Option<u32> {
             .ok()
     })?;
     millis(seconds * 1000.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn seconds_are_read_in_any_locale() {
+        let read = ["0.5", "0,5", "1,234.56", "1.234,56", "-1", "NaN", ""].map(seconds_as_millis);
+        assert_eq!(
+            read,
+            [
+                Some(500),
+                Some(500),
+                Some(1_234_560),
+                Some(1_234_560),
+                None,
+                None,
+                None
+            ]
+        );
+    }
 }

@@ -39,8 +39,12 @@ enum Start {
 
 /// Whether there is a report anywhere in the input, be it unfinished.
 pub fn holds_report(input: &mut Input) -> bool {
+    if is_archive(input) {
+        return false;
+    }
     let mut scan = Scan::default();
-    !is_binary(input) && scan.finds_report(input)
+    while !scan.found() && matches!(scan.step(input), Ok(true)) {}
+    scan.found()
 }
 
 /// Whether the input is a report, with at most a runner's own words before it.
@@ -91,11 +95,6 @@ impl Scan {
         self.cargo.finish(&mut self.results)?;
         self.tap.finish(&mut self.results)?;
         Ok(self.results)
-    }
-
-    fn finds_report(&mut self, input: &mut Input) -> bool {
-        while !self.found() && matches!(self.step(input), Ok(true)) {}
-        self.found()
     }
 
     fn found(&self) -> bool {
@@ -192,12 +191,13 @@ fn document_start(line: &str, ahead: &str) -> Option<(usize, Start)> {
     memchr::memchr3_iter(b'<', b'{', b'[', line.as_bytes()).find_map(|offset| {
         let rest = &line[offset..];
         let is_first = offset == indent;
-        if rest.starts_with('<') {
-            let opens_tag =
-                rest[1..].starts_with(|c: char| c.is_ascii_alphabetic() || c == '?' || c == '!');
-            let is_xml = (is_first && (opens_tag || rest == "<"))
-                || rest.starts_with("<?xml ")
-                || rest.starts_with("<testsuites");
+        if let Some(tag) = rest.strip_prefix('<') {
+            let opens_tag = tag
+                .chars()
+                .next()
+                .is_none_or(|c| c.is_ascii_alphabetic() || c == '?' || c == '!');
+            let roots = ["?xml ", "testsuite", "TestRun ", "test-run ", "assemblies"];
+            let is_xml = (is_first && opens_tag) || roots.iter().any(|root| tag.starts_with(root));
             is_xml.then_some((offset, Start::Xml))
         } else {
             is_json(&ahead[offset..]).then_some((offset, Start::Json))
@@ -230,7 +230,108 @@ fn is_banner(line: &str) -> bool {
 }
 
 /// An archive may hold a report's bytes as they are, and still is not that report.
-fn is_binary(input: &mut Input) -> bool {
+fn is_archive(input: &mut Input) -> bool {
     let head = input.peek(LINE_BYTES).as_bytes();
     head.starts_with(b"PK") || memmem::find(&head[..head.len().min(512)], b"ustar").is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::ReportError;
+    use crate::report::testing::*;
+
+    const GREEN: [&str; 5] = [
+        "<?xml version=\"1.0\"?>\n<testsuite><testcase name=\"a\"/></testsuite>",
+        r#"{"tests": [{"nodeid": "a", "outcome": "passed"}]}"#,
+        "TAP version 13\n1..1\nok 1 a\n",
+        "running 1 test\ntest a ... ok\ntest result: ok. 1 passed; 0 failed; 0 ignored\n",
+        "{\"Action\":\"pass\",\"Test\":\"a\"}\n{\"Action\":\"pass\"}\n",
+    ];
+
+    #[test]
+    fn chatter_around_a_report_changes_nothing() {
+        let chatter = "\n> shop@1.0.0 test\n> jest\n[INFO] { a: 1 }\n{\"level\": \"info\", \"errors\": 3}\n<div>\nfn main() {\n";
+        for report in GREEN {
+            assert_eq!(
+                rows(format!("{chatter}{report}\n{chatter}Done.")),
+                ["pass a"],
+                "{report}"
+            );
+        }
+        for document in &GREEN[..2] {
+            assert_eq!(rows(format!("ok\n..F{document}Coverage: 80%")), ["pass a"]);
+        }
+    }
+
+    #[test]
+    fn of_joined_reports_none_is_lost() {
+        for first in GREEN {
+            for second in GREEN {
+                assert_eq!(
+                    rows(format!("{first}\n\u{feff}{second}")),
+                    ["pass a", "pass a #2"],
+                    "{first}{second}"
+                );
+            }
+            for cut in [&GREEN[0][..30], &GREEN[1][..5]] {
+                assert!(refusal([first, cut].concat()).contains("cut off"));
+            }
+        }
+        assert_eq!(rows(GREEN[1].repeat(2)).len(), 2);
+    }
+
+    #[test]
+    fn the_format_may_show_only_after_large_values() {
+        let large = "x".repeat(300_000);
+        let report = format!(
+            r#"{{"coverage": "{large}", "tests": [{{"a": "{large}", "outcome": "failed", "nodeid": "a"}}]}}"#
+        );
+        assert_eq!(rows(report), ["fail a"]);
+    }
+
+    #[test]
+    fn other_files_are_refused_without_being_quoted() {
+        let others = [
+            "TOKEN=secret\n",
+            r#"{"name": "secret", "tests": ["a"], "config": {}}"#,
+            r#"{"secret": secret}"#,
+            "<phpunit>\n<testsuites>\n<testsuite name=\"secret\"/>\n</testsuites>\n</phpunit>",
+            "ok  \texample.com/secret\t0.1s\n",
+        ];
+        for other in others {
+            let message = refusal(other);
+            assert!(
+                message.contains("not a test report") && !message.contains("secret"),
+                "{other}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_refusal_names_the_place() {
+        assert!(
+            refusal("<testsuite>\n  <testcase>")
+                .starts_with("report, line 2, column 13: the report is cut off")
+        );
+        assert!(refusal(" \n").contains("empty"));
+    }
+
+    #[test]
+    fn nesting_is_limited() {
+        let xml = |depth| "<testsuite>".repeat(depth) + &"</testsuite>".repeat(depth);
+        let json = |depth: usize| {
+            format!(
+                r#"{{"exitcode": 0, "tests": [], "a": {}{}}}"#,
+                "[".repeat(depth - 1),
+                "]".repeat(depth - 1)
+            )
+        };
+        assert!(report(xml(128)).is_ok() && report(json(128)).is_ok());
+        let tap = (0..200)
+            .map(|depth| format!("{}1..1\n", "    ".repeat(depth)))
+            .collect();
+        for deep in [xml(129), json(129), tap] {
+            assert!(matches!(report(deep), Err(ReportError::TooLarge(_))));
+        }
+    }
 }

@@ -47,6 +47,8 @@ enum Section {
 #[derive(Default)]
 struct Test {
     state: State,
+    /// It is named under `failures:`, which no test's own printing can mislead.
+    is_listed_failure: bool,
     /// Its captured output, or the reason why it is ignored.
     text: Excerpt,
 }
@@ -227,7 +229,8 @@ impl Binary {
         let listed = || line.strip_prefix("    ").filter(|_| self.current.is_none());
         if let Some(name) = heading.or_else(listed).and_then(test_name) {
             let test = self.tests.entry(name.to_owned()).or_default();
-            test.state = if self.section == Section::Failures {
+            test.is_listed_failure = self.section == Section::Failures;
+            test.state = if test.is_listed_failure {
                 State::Failed
             } else {
                 State::Passed
@@ -254,8 +257,10 @@ impl Binary {
         if !ok {
             results.claim_failure("a test binary's result is FAILED");
         }
+        let has_list = self.tests.values().any(|test| test.is_listed_failure);
         for (name, mut test) in self.sorted_tests() {
-            if test.state == State::Started || (ok && test.state == State::Failed) {
+            let is_cleared = ok || (has_list && !test.is_listed_failure);
+            if test.state == State::Started || (is_cleared && test.state == State::Failed) {
                 test.state = State::Passed;
             }
             let left = match test.state {
@@ -394,4 +399,78 @@ fn without_line(name: &str) -> (String, u32) {
         ))
     };
     doctest().unwrap_or_else(|| (name.to_owned(), 0))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    fn result(passed: u8, failed: u8) -> String {
+        let word = if failed == 0 { "ok" } else { "FAILED" };
+        format!("\ntest result: {word}. {passed} passed; {failed} failed; 0 ignored; 0 measured\n")
+    }
+
+    #[test]
+    fn the_summary_counts_the_tests_that_have_no_line() {
+        let quiet = format!("running 3 tests\n.F.\nfailures:\n    b\n{}", result(2, 1));
+        assert_eq!(
+            rows(quiet),
+            ["fail b", "pass (unnamed)", "pass (unnamed) #2"]
+        );
+    }
+
+    #[test]
+    fn what_a_test_prints_changes_no_outcome() {
+        let uncaptured = "running 2 tests\ntest a ... FAILED to connect\nok 1\n<testsuite/>\ntest b ... ok\nFAILED\nfailures:\n    b\n";
+        assert_eq!(
+            rows(uncaptured.to_owned() + &result(1, 1)),
+            ["pass a", "fail b"]
+        );
+
+        let inner = format!("running 1 test\ntest inner ... ok{}", result(1, 0));
+        let captured = format!(
+            "running 1 test\ntest a - should panic ... FAILED\nfailures:\n---- a stdout ----\n{inner}failures:\n    a\n"
+        );
+        assert_eq!(rows(captured + &result(0, 1)), ["fail a"]);
+    }
+
+    #[test]
+    fn a_binary_without_a_result_is_red_whatever_follows() {
+        let after = format!("\nrunning 0 tests{}", result(0, 0));
+        assert_eq!(
+            rows(format!(
+                "running 2 tests\ntest a ... ok\ntest b ... {after}"
+            )),
+            ["pass a", "setup b"]
+        );
+        assert_eq!(
+            rows(format!("running 2 tests\ntest a ... ok{after}")),
+            ["pass a", "setup (interrupted run)"]
+        );
+    }
+
+    #[test]
+    fn cargos_own_errors_fail_unless_a_test_already_shows_them() {
+        let error = "error: test failed, to rerun pass `--test ui`\n";
+        let green = format!("running 1 test\ntest a ... ok{}", result(1, 0));
+        let red = format!("running 1 test\ntest a ... FAILED{}", result(0, 1));
+        assert_eq!(
+            rows(green + error),
+            ["pass a", "setup (cargo test --test ui)"]
+        );
+        assert_eq!(rows(red + error), ["fail a"]);
+
+        let build = "error[E0425]: no `tax`\n --> src/lib.rs:4:5\n3 | fn total() {\nerror: could not compile `shop` (lib)\n";
+        assert_eq!(rows(build), ["setup (build shop)"]);
+        assert_eq!(place(build), "src/lib.rs:4");
+    }
+
+    #[test]
+    fn doctests_are_numbered_in_the_order_of_the_source() {
+        let lines = "running 2 tests\ntest src\\lib.rs - total (line 12) ... FAILED\ntest src\\lib.rs - total (line 3) ... ok";
+        assert_eq!(
+            rows(lines.to_owned() + &result(1, 1)),
+            ["pass src/lib.rs - total", "fail src/lib.rs - total #2"]
+        );
+    }
 }

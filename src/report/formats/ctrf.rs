@@ -99,3 +99,21 @@ impl Test {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    #[test]
+    fn other_is_a_skip_unless_the_runner_called_it_red() {
+        let report = r#"{"results": {"tool": {}, "tests": [
+        {"name": "a", "suite": ["shop", "cart"], "status": "passed", "retries": 1},
+        {"name": "b", "suite": "shop", "status": "other"},
+        {"name": "c", "status": "other", "rawStatus": "broken"},
+        {"name": "d"}]}}"#;
+        assert_eq!(
+            rows(report),
+            ["flaky shop > cart > a", "skip shop > b", "fail c", "fail d"]
+        );
+    }
+}

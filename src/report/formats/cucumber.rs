@@ -167,3 +167,39 @@ impl Tally {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    fn element(kind: &str, name: &str, statuses: &[&str]) -> String {
+        let step = |status| format!(r#"{{"keyword": "When", "result": {{"status": "{status}"}}}}"#);
+        let steps = statuses.iter().map(step).collect::<Vec<_>>().join(",");
+        format!(r#"{{"type": "{kind}", "name": "{name}", "steps": [{steps}]}}"#)
+    }
+
+    #[test]
+    fn a_scenario_is_as_bad_as_its_background_and_its_worst_step() {
+        let elements = [
+            element("background", "", &["failed"]),
+            element("scenario", "a", &["skipped"]),
+            element("background", "", &["passed"]),
+            element("scenario", "b", &["passed"]),
+            element("scenario", "c", &["passed", "skipped"]),
+            element("scenario", "d", &["passed", "undefined"]),
+        ];
+        let report = format!(
+            r#"[{{"elements": [{}], "uri": "classpath:f"}}]"#,
+            elements.join(",")
+        );
+        assert_eq!(
+            rows(report),
+            ["fail f::a", "pass f::b", "skip f::c", "fail f::d"]
+        );
+    }
+
+    #[test]
+    fn no_features_make_an_empty_list() {
+        assert!(rows("[]\n").is_empty());
+    }
+}

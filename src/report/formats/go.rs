@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem;
 
+use memchr::memmem;
 use serde::Deserialize;
 
 use crate::case::{Outcome, Phase};
@@ -13,6 +14,7 @@ use crate::report::id;
 use crate::report::results::{Results, check_count, skip};
 use crate::report::syntax::json::Json;
 use crate::report::syntax::lenient::{Number, Text};
+use crate::text;
 
 #[derive(Default)]
 pub struct Go {
@@ -29,6 +31,8 @@ struct Package {
     /// The tests that have not ended.
     tests: BTreeMap<String, Test>,
     output: Excerpt,
+    /// More than output has come. That alone may trail the package's end.
+    has_started: bool,
     has_failed_test: bool,
 }
 
@@ -81,10 +85,9 @@ impl Go {
             "build-output",
             "build-fail",
         ];
-        let object = text.split_once("}\n").map_or(text, |(object, _)| object);
-        let action = object
-            .split_once("\"Action\":")
-            .and_then(|(_, rest)| rest.split('"').nth(1));
+        let object = &text[..memmem::find(text.as_bytes(), b"}\n").unwrap_or(text.len())];
+        let key = memmem::find(object.as_bytes(), b"\"Action\"");
+        let action = key.and_then(|key| object[key..].split('"').nth(3));
         text.starts_with('{') && action.is_some_and(|action| ACTIONS.contains(&action))
     }
 
@@ -110,11 +113,9 @@ impl Go {
             build.output.push_line(line);
             return build.report(package, results);
         }
-        // Only the latest build's output is kept until one is known to have failed.
         if let Some(package) = line.strip_prefix("# ") {
-            if self.builds.len() < 1024 {
-                self.building = Some(package.to_owned());
-            }
+            // Any log has comments, so only so many are taken for the headings of builds.
+            self.building = (self.builds.len() < 256).then(|| package.to_owned());
         } else if let Some(package) = &self.building {
             entry(&mut self.builds, package_of(package))
                 .output
@@ -126,10 +127,10 @@ impl Go {
     pub fn finish(&mut self, results: &mut Results) -> Result<()> {
         for (name, mut package) in mem::take(&mut self.packages) {
             package.end_tests(&name, results)?;
-            results.claim_failure(format!(
-                "the Go package {} started and never ended",
-                crate::text::quote(&name)
-            ));
+            if package.has_started || package.output.as_str().contains("FAIL") {
+                let name = text::quote(&name);
+                results.claim_failure(format!("the Go package {name} started and never ended"));
+            }
         }
         let mut failed = self.builds.iter_mut().filter(|(_, build)| build.failed);
         failed.try_for_each(|(name, build)| build.report(name, results))
@@ -164,6 +165,7 @@ impl Go {
 impl Package {
     fn event(&mut self, event: &Event, results: &mut Results) -> Result<()> {
         let name = &*event.test;
+        self.has_started |= &*event.action != "output";
         let outcome = match &*event.action {
             "run" => {
                 // A second start with no end in between is a run that was stopped, and then another.
@@ -307,4 +309,82 @@ fn package_of(import_path: &str) -> &str {
 
 fn entry<'m, T: Default>(map: &'m mut BTreeMap<String, T>, key: &str) -> &'m mut T {
     map.entry(key.to_owned()).or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    /// Events of the package `p`, each written as `ACTION`, `ACTION TEST` or `output TEST TEXT`.
+    fn stream(events: &[&str]) -> String {
+        let line = |event: &&str| {
+            let mut parts = event.splitn(3, ' ');
+            let [action, test, output] = [(); 3].map(|()| parts.next().unwrap_or_default());
+            format!(r#"{{"Action":"{action}","Package":"p","Test":"{test}","Output":"{output}"}}"#)
+                + "\n"
+        };
+        events.iter().map(line).collect()
+    }
+
+    #[test]
+    fn a_package_fails_on_its_own_only_if_no_test_did() {
+        assert_eq!(
+            rows(stream(&["run A", "pass A", "fail"])),
+            ["pass p::A", "setup p"]
+        );
+        assert_eq!(
+            rows(stream(&["run A", "run A/x", "fail A/x", "fail A", "fail"])),
+            ["fail p::A/x", "fail p::A"]
+        );
+    }
+
+    #[test]
+    fn what_starts_and_never_ends_is_red() {
+        assert_eq!(
+            rows(stream(&["run A", "pass A"])),
+            ["pass p::A", "setup (test run)"]
+        );
+        assert_eq!(rows(stream(&["run A", "pass"])), ["setup p::A"]);
+        assert_eq!(
+            rows(stream(&["run A", "run A", "pass A", "pass"])),
+            ["setup p::A", "pass p::A #2"]
+        );
+        let timeout = [
+            "run A",
+            "pause A",
+            "run B",
+            "output B panic: test timed out",
+            "fail",
+        ];
+        assert_eq!(rows(stream(&timeout)), ["pending p::A", "timeout p::B"]);
+    }
+
+    #[test]
+    fn a_benchmark_and_a_pass_that_was_only_printed_are_not_unfinished() {
+        let events = [
+            "run BenchmarkA",
+            "run B",
+            "output B text--- PASS: B (0.00s)",
+            "pass",
+            "output",
+        ];
+        assert_eq!(rows(stream(&events)), ["pass p::B"]);
+    }
+
+    #[test]
+    fn a_failed_build_is_one_case_with_the_compilers_words() {
+        let plain = "# p [p.test]\n./a.go:3:1: undefined: tax\nFAIL\tp [build failed]\n";
+        let events = r#"{"ImportPath":"p [p.test]","Action":"build-output","Output":"./a.go:3:1: undefined: tax"}
+        {"ImportPath":"p [p.test]","Action":"build-fail"}
+        "#;
+        for report in [
+            plain.to_owned(),
+            events.to_owned(),
+            [plain, &stream(&["fail"])].concat(),
+            [events, &stream(&["fail"])].concat(),
+        ] {
+            assert_eq!(rows(&report), ["setup p"]);
+            assert_eq!(place(&report), "./a.go:3");
+        }
+    }
 }

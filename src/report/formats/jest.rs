@@ -19,7 +19,6 @@ pub(super) const FORMAT: JsonFormat = JsonFormat {
         "numTotalTestSuites",
         "numTotalTests",
         "runExecError",
-        "snapshot",
         "success",
         "testResults",
         "wasInterrupted",
@@ -59,12 +58,6 @@ struct Thrown {
     stack: Text,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Snapshots {
-    failure: Text,
-}
-
 fn read(document: Document, results: &mut Results) -> Result<()> {
     let start = results.mark();
     let (mut is_jest, mut interrupted, mut unsuccessful) = (false, false, false);
@@ -79,11 +72,7 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
             "numFailedTests" | "numFailedTestSuites" | "numRuntimeErrorTestSuites" => json
                 .parse()
                 .map(|count: Number| results.claim_count(key, count.count())),
-            "snapshot" => json.parse().map(|OrEmpty(Snapshots { failure })| {
-                if failure.is_true() {
-                    results.claim_failure("snapshots are obsolete or were not written");
-                }
-            }),
+
             "runExecError" => match json.parse()? {
                 Some(Thrown { message, stack }) => {
                     results.push_fault(id::named(id::RUN_ERROR), &describe("", &message, &stack))
@@ -211,5 +200,53 @@ impl Assertion {
             "skipped" | "disabled" => skip(""),
             status => unknown_status(status),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    fn run(test: &str, file: &str, more: &str) -> String {
+        format!(
+            r#"{{"testResults": [{{"assertionResults": [{{"ancestorTitles": ["cart"], "title": "adds",
+        "status": "{test}", "location": {{"line": 7}}}}],
+        "name": "/home/ann/shop/test/cart.js", "status": "{file}"}}]{more}}}"#
+        )
+    }
+
+    #[test]
+    fn pending_is_a_skip_from_jest_and_unfinished_from_vitest() {
+        let jest = run("pending", "passed", r#", "wasInterrupted": false"#);
+        assert_eq!(rows(jest), ["skip test/cart.js::cart adds"]);
+        let vitest = run("pending", "passed", "");
+        assert_eq!(
+            rows(vitest),
+            ["pending test/cart.js::cart adds", "setup (interrupted run)"]
+        );
+    }
+
+    #[test]
+    fn a_failed_file_or_run_is_red_over_green_tests() {
+        assert_eq!(rows(run("passed", "failed", ""))[1], "setup test/cart.js");
+        assert_eq!(
+            rows(run("passed", "passed", r#", "success": false"#))[1],
+            "setup (test run)"
+        );
+        assert_eq!(
+            rows(run("failed", "failed", r#", "success": false"#)).len(),
+            1
+        );
+        assert!(
+            rows(r#"{"numTotalTestSuites": 0, "success": false, "testResults": []}"#).is_empty()
+        );
+    }
+
+    #[test]
+    fn a_failure_without_a_trace_is_placed_at_its_test() {
+        assert_eq!(
+            place(run("failed", "failed", "")),
+            "/home/ann/shop/test/cart.js:7"
+        );
     }
 }

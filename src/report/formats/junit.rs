@@ -63,7 +63,7 @@ impl Reader<'_, '_, '_> {
         // Some writers count one failure under both names.
         let claimed = count(&failures).max(count(&errors));
         if claimed > self.failure_elements - elements_before {
-            self.results.claim_count("its failures and errors", claimed);
+            self.results.claim_count("failures or errors", claimed);
         }
         self.results
             .group_since(start, [name, "\n", &file].concat());
@@ -81,20 +81,16 @@ impl Reader<'_, '_, '_> {
             "line",
         ])?;
         let children = self.children(case, suite)?;
-        let hook = hook_title(&name);
-        let is_setup = hook.is_some() || names_setup_failure(&class, &name);
+        let hook = children.failure.and_then(|_| hook_title(&name));
         let failed = |phase, message: &str| {
+            let is_setup = hook.is_some() || names_setup_failure(&class, &name);
             fail(if is_setup { Phase::Setup } else { phase }, message)
                 .or_at(&file, line.parse().ok())
                 .after_retries(children.retries)
                 .into()
         };
-        let marked = marked_status(&status).max(marked_status(&result));
-        let word = if marked_status(&status) == marked {
-            &status
-        } else {
-            &result
-        };
+        let (marked, word) =
+            (marked_status(&status), &status).max((marked_status(&result), &result));
 
         let outcome = match (&children, marked) {
             // node:test runs a todo, and its failure does not count.
@@ -208,8 +204,9 @@ impl Reader<'_, '_, '_> {
             _ if pytest_setup.iter().any(|start| message.starts_with(start)) => Phase::Setup,
             _ => Phase::Test,
         };
-        // node:test's word for any failure of a test's body is no error type.
-        let kind = if kind == "testCodeFailure" { "" } else { &kind };
+        // node:test's words for when a test failed are not the error's type.
+        let is_node_word = matches!(&*kind, "testCodeFailure" | "hookFailed");
+        let kind = if is_node_word { "" } else { &kind };
         let text = describe(kind, &message, &self.xml.text(failure)?);
         Ok((phase, with_escapes_restored(text)))
     }
@@ -254,7 +251,7 @@ fn names_setup_failure(class: &str, name: &str) -> bool {
             | "[build failed]"
             | "[setup failed]"
     ) || class == "Test suite failed to run"
-        || name.starts_with("Test execution failure:")
+        || name.trim_start().starts_with("Test execution failure:")
         || (id::is_source_file(name) && (class == name || id::portable_name(name) != name))
 }
 
@@ -273,4 +270,122 @@ fn with_escapes_restored(text: String) -> String {
         return text;
     }
     text.replace("#x1B[", "\x1b[").replace("&amp#27;[", "\x1b[")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    fn suite(rows: &str) -> String {
+        format!(r#"<testsuite name="shop">{rows}</testsuite>"#)
+    }
+
+    #[test]
+    fn the_worst_outcome_of_a_case_wins() {
+        let report = suite(
+            r#"
+        <testcase classname="cart" name="adds"/>
+        <testcase name="empty error"><error/></testcase>
+        <testcase name="both" status="disabled"><skipped/><failure/></testcase>
+        <testcase name="retried"><flakyFailure/></testcase>
+        <testcase name="never passed"><rerunFailure/></testcase>
+        <testcase name="todo"><skipped type="todo"/><failure/></testcase>
+        <testcase name="marked" status="run" result="skipped"/>
+        <testcase name="odd" status="exploded"/>
+        <testcase name="no binary"><skipped message="Unable to find executable"/></testcase>"#,
+        );
+        let expected = [
+            "pass cart::adds",
+            "fail empty error",
+            "fail both",
+            "flaky retried",
+            "fail never passed",
+            "skip todo",
+            "skip marked",
+            "fail odd",
+            "setup no binary",
+        ];
+        assert_eq!(rows(report), expected);
+    }
+
+    #[test]
+    fn rows_count_at_any_depth_and_an_error_under_a_suite_fails() {
+        let report = suite(
+            r#"<group><testsuite name="db"><error/><testcase name="a"/></testsuite></group>"#,
+        );
+        assert_eq!(rows(report), ["setup db", "pass a"]);
+    }
+
+    #[test]
+    fn a_header_is_red_unless_a_retry_explains_it() {
+        let with = |child| {
+            format!(r#"<testsuite failures="1"><testcase name="a">{child}</testcase></testsuite>"#)
+        };
+        assert_eq!(rows(with("")), ["pass a", "setup (test run)"]);
+        assert_eq!(rows(with("<flakyFailure/>")), ["flaky a"]);
+        assert_eq!(rows(r#"<testsuite errors="1"/>"#), ["setup (test run)"]);
+    }
+
+    #[test]
+    fn a_nameless_row_is_an_interruption_only_from_pytest() {
+        assert_eq!(
+            rows(r#"<testsuite name="pytest"><testcase/></testsuite>"#),
+            ["setup (interrupted run)"]
+        );
+        assert_eq!(
+            rows(suite("<testcase/><testcase/>")),
+            ["pass (unnamed)", "pass (unnamed) #2"]
+        );
+    }
+
+    #[test]
+    fn a_failure_has_its_type_message_and_trace_once_each() {
+        let with = |body| {
+            suite(&format!(
+                r#"<testcase name="a"><failure type="Oops" message="no tax">{body}</failure></testcase>"#
+            ))
+        };
+        assert_eq!(
+            &*failure(with("at tax.js:3")).message,
+            "Oops: no tax\nat tax.js:3"
+        );
+        assert_eq!(
+            &*failure(with("Oops: no tax\nat tax.js:3")).message,
+            "Oops: no tax\nat tax.js:3"
+        );
+        assert_eq!(place(with("at tax.js:3")), "tax.js:3");
+    }
+
+    #[test]
+    fn a_blank_failure_takes_its_text_from_the_output() {
+        let report =
+            suite(r#"<testcase name="a"><failure/><system-out>segfault</system-out></testcase>"#);
+        assert_eq!(&*failure(report).message, "segfault");
+    }
+
+    #[test]
+    fn ids_hold_neither_the_machine_nor_the_test_that_a_hook_ran_for() {
+        let report = suite(
+            r#"
+        <testcase classname="C:\work\shop\test\cart.js" name="/api/cart is found"/>
+        <testcase name='cart "before each" hook for "adds"'><failure/></testcase>"#,
+        );
+        assert_eq!(
+            rows(report),
+            [
+                "pass test/cart.js::/api/cart is found",
+                r#"setup cart "before each" hook"#
+            ]
+        );
+    }
+
+    #[test]
+    fn repeated_names_are_numbered_whichever_suite_finished_first() {
+        let green = r#"<testsuite name="a"><testcase name="works"/></testsuite>"#;
+        let red = r#"<testsuite name="b"><testcase name="works"><failure/></testcase></testsuite>"#;
+        for suites in [[green, red], [red, green]] {
+            let report = format!(r#"<testsuites name="z">{}</testsuites>"#, suites.concat());
+            assert_eq!(rows(report), ["pass works", "fail works #2"]);
+        }
+    }
 }

@@ -68,7 +68,7 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
         tests = passes;
     }
 
-    // Titles may repeat, so a row is matched by its time too, and to a failed row before a green one.
+    // Titles may repeat, so a row is matched by its time too, and by whether it has an error.
     let mut unmatched = HashMap::<_, Vec<usize>>::default();
     for (index, case) in tests.iter().enumerate().rev() {
         unmatched.entry(key(case)).or_default().push(index);
@@ -76,7 +76,7 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
     for listed in failures.into_iter().chain(pending) {
         let (id, duration, is_failure) = key(&listed);
         let mut take = |failed| unmatched.get_mut(&(id.clone(), duration, failed))?.pop();
-        match take(is_failure).or_else(|| take(false)) {
+        match take(is_failure).or_else(|| take(!is_failure)) {
             Some(index) => tests[index] = listed,
             // A hook that failed is in no other list.
             None => tests.push(listed),
@@ -167,4 +167,32 @@ pub fn hook_title(title: &str) -> Option<&str> {
         .iter()
         .find_map(|lead| title[start..].find(lead));
     Some(end.map_or(title, |end| &title[..start + end]))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    #[test]
+    fn the_lists_give_each_row_its_status() {
+        let report = r#"{
+        "tests": [
+            {"fullTitle": "same", "duration": 1, "err": {}},
+            {"fullTitle": "same", "err": {}},
+            {"fullTitle": "same", "duration": 1, "err": {"message": "no"}},
+            {"fullTitle": "threw nothing", "duration": 2, "err": {}}],
+        "pending": [{"fullTitle": "same", "err": {}}],
+        "failures": [
+            {"fullTitle": "same", "duration": 1, "err": {"message": "no"}},
+            {"fullTitle": "threw nothing", "duration": 2, "err": {}},
+            {"fullTitle": "cart \"after all\" hook for \"same\"", "err": {"message": {"code": 3}}}]}"#;
+        let expected = [
+            "pass same",
+            "skip same #2",
+            "fail same #3",
+            "fail threw nothing",
+            r#"setup cart "after all" hook"#,
+        ];
+        assert_eq!(rows(report), expected);
+    }
 }

@@ -1,5 +1,7 @@
 //! Mochawesome's JSON, which Cypress projects often write.
 
+use std::ops::Range;
+
 use serde::Deserialize;
 
 use super::JsonFormat;
@@ -8,7 +10,7 @@ use crate::case::{Outcome, Phase};
 use crate::report::error::Result;
 use crate::report::failure::{fail, unknown_status};
 use crate::report::id;
-use crate::report::results::{Results, skip};
+use crate::report::results::{Mark, Results, skip};
 use crate::report::syntax::json::{Document, Json};
 use crate::report::syntax::lenient::{Number, OrEmpty, Text};
 
@@ -38,41 +40,62 @@ struct Row {
     err: Text,
 }
 
+/// Stretches of cases, and the spec file of each.
+type Files = Vec<(Range<Mark>, String)>;
+
 fn read(document: Document, results: &mut Results) -> Result<()> {
+    let mut files = Files::new();
     document.members(|json, key| match key {
         // Before version 4 there was one root, under `suites`.
-        "results" | "suites" => suites(json, results),
+        "results" | "suites" => suites(json, results, &mut files),
         "stats" => json
             .parse()
             .map(|OrEmpty(Stats { failures })| results.claim_count("failures", failures.count())),
         _ => json.skip(),
-    })
+    })?;
+    for (cases, file) in files {
+        results.prefix(cases, &file, "::");
+    }
+    Ok(())
 }
 
 /// Reads a suite or a list of them. An empty root suite is written as `false`.
-fn suites(json: &mut Json, results: &mut Results) -> Result<()> {
+fn suites(json: &mut Json, results: &mut Results, files: &mut Files) -> Result<()> {
     match json.peek()? {
-        b'[' => json.array(|json| suites(json, results)),
-        b'{' => json.object(|json, key| match key {
-            "suites" => suites(json, results),
-            "tests" => json.rows(|test: Row| {
-                results.push(
-                    id::named(test.title()),
-                    test.outcome(),
-                    test.duration.millis(),
-                )
-            }),
-            "beforeHooks" | "afterHooks" => json.rows(|hook: Row| {
-                if !hook.failed() && !has_error(&hook.err) {
-                    return Ok(());
-                }
-                let title = hook_title(hook.title()).unwrap_or(hook.title());
-                results.push_fault(id::named(title), &error_text(&hook.err))
-            }),
-            _ => json.skip(),
-        }),
+        b'[' => json.array(|json| suites(json, results, files)),
+        b'{' => suite(json, results, files),
         _ => json.skip(),
     }
+}
+
+fn suite(json: &mut Json, results: &mut Results, files: &mut Files) -> Result<()> {
+    let (start, outer_files) = (results.mark(), files.len());
+    let mut file = Text::default();
+    json.object(|json, key| match key {
+        "file" => json.parse().map(|text| file = text),
+        "suites" => suites(json, results, files),
+        "tests" => json.rows(|test: Row| {
+            results.push(
+                id::named(test.title()),
+                test.outcome(),
+                test.duration.millis(),
+            )
+        }),
+        "beforeHooks" | "afterHooks" => json.rows(|hook: Row| {
+            if !hook.failed() && !has_error(&hook.err) {
+                return Ok(());
+            }
+            let title = hook_title(hook.title()).unwrap_or(hook.title());
+            results.push_fault(id::named(title), &error_text(&hook.err))
+        }),
+        _ => json.skip(),
+    })?;
+    // Mocha names the file in every suite but the root, and Cypress in the root alone.
+    if !file.is_empty() {
+        files.truncate(outer_files);
+        files.push((start..results.mark(), id::portable_path(&file)));
+    }
+    Ok(())
 }
 
 impl Row {
@@ -102,5 +125,24 @@ impl Row {
         } else {
             unknown_status(&self.state)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    #[test]
+    fn hooks_fail_and_tests_that_never_ran_are_skips() {
+        let report = r#"{"results": [false, {"beforeHooks": [], "suites": [{
+        "beforeHooks": [{"fullTitle": "cart \"before all\" hook in \"cart\"", "err": {"estack": "no"}}],
+        "afterHooks": [{"fullTitle": "fine", "err": {}}],
+        "tests": [{"fullTitle": "cart adds", "state": null, "skipped": true}],
+        "file": "cypress/e2e/cart.js"}], "file": "cypress/e2e/cart.js"}]}"#;
+        let expected = [
+            r#"setup cypress/e2e/cart.js::cart "before all" hook"#,
+            "skip cypress/e2e/cart.js::cart adds",
+        ];
+        assert_eq!(rows(report), expected);
     }
 }

@@ -80,3 +80,44 @@ pub fn read(xml: &mut Xml, element: &Element, results: &mut Results) -> Result<(
 pub fn refuse_version_2(_: &mut Xml, _: &Element, _: &mut Results) -> Result<()> {
     Err(Problem::Nunit2)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    fn fixture(site: &str, result: &str) -> String {
+        format!(
+            r#"<test-run result="Failed"><test-suite fullname="Shop" result="Failed" site="Child">
+        <test-suite fullname="Shop.Cart" result="Failed" site="{site}">
+        <failure><message>TearDown : rollback failed</message></failure>
+        <test-case fullname="Shop.Cart.Adds" result="{result}"/>
+        </test-suite></test-suite></test-run>"#
+        )
+    }
+
+    #[test]
+    fn a_teardown_failure_is_one_case_of_its_own() {
+        assert_eq!(
+            rows(fixture("TearDown", "Passed")),
+            ["pass Shop.Cart.Adds", "setup Shop.Cart"]
+        );
+        assert_eq!(
+            rows(fixture("TearDown", "Failed")),
+            ["fail Shop.Cart.Adds", "setup Shop.Cart"]
+        );
+        assert_eq!(
+            &*failure(fixture("TearDown", "Inconclusive")).message,
+            "TearDown : rollback failed"
+        );
+    }
+
+    #[test]
+    fn suites_that_failed_through_a_case_add_nothing() {
+        assert_eq!(rows(fixture("Child", "Failed")), ["fail Shop.Cart.Adds"]);
+    }
+
+    #[test]
+    fn version_2_is_refused_by_name() {
+        assert!(refusal("<test-results/>").contains("NUnit 2"));
+    }
+}

@@ -258,3 +258,75 @@ impl Error {
         crate::text::plain(&describe("", self.message.or(&self.value), &self.stack)).into_owned()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    fn run(expected: &str, attempts: &[&str], more: &str) -> String {
+        let errors = r#"[{"message": "Test timeout"}, {"message": "waiting for #pay"}]"#;
+        let attempt = |status| format!(r#"{{"status": "{status}", "errors": {errors}}}"#);
+        let attempts = attempts.iter().map(attempt).collect::<Vec<_>>().join(",");
+        format!(
+            r#"{{"suites": [{{"suites": [{{"title": "cart", "specs": [{{"title": "pays", "tests": [
+        {{"projectName": "webkit", "expectedStatus": "{expected}", "results": [{attempts}]}}]}}]}}],
+        "title": "e2e\\cart.ts"}}]{more}}}"#
+        )
+    }
+
+    fn words(report: String) -> Vec<String> {
+        rows(report)
+            .iter()
+            .map(|row| row.replace(" e2e/cart.ts::cart › pays [webkit]", ""))
+            .collect()
+    }
+
+    #[test]
+    fn attempts_are_judged_against_what_was_expected() {
+        assert_eq!(words(run("passed", &["failed", "passed"], "")), ["flaky"]);
+        assert_eq!(
+            words(run("passed", &["failed", "timedOut"], "")),
+            ["timeout"]
+        );
+        assert_eq!(words(run("failed", &["failed"], "")), ["skip"]);
+        assert_eq!(words(run("failed", &["passed"], "")), ["fail"]);
+        assert_eq!(words(run("skipped", &[], "")), ["skip"]);
+    }
+
+    #[test]
+    fn an_unfinished_test_leaves_the_run_red() {
+        for attempts in [&[][..], &["interrupted"]] {
+            assert_eq!(
+                words(run("passed", attempts, "")),
+                ["skip", "setup (interrupted run)"]
+            );
+        }
+    }
+
+    #[test]
+    fn errors_outside_tests_and_forbidden_flakes_fail() {
+        let error = |message| format!(r#", "errors": [{{"message": "{message}"}}]"#);
+        assert_eq!(
+            words(run("passed", &["passed"], &error("teardown"))),
+            ["pass", "setup (run error)"]
+        );
+        assert_eq!(
+            words(run("passed", &["passed"], &error("Error: No tests found"))),
+            ["pass"]
+        );
+        let strict = r#", "config": {"failOnFlakyTests": true}"#;
+        assert_eq!(
+            words(run("passed", &["failed", "passed"], strict)),
+            ["flaky", "setup (test run)"]
+        );
+    }
+
+    #[test]
+    fn every_error_of_the_last_attempt_is_kept() {
+        let failure = failure(run("passed", &["failed", "timedOut"], ""));
+        assert_eq!(
+            (&*failure.message, failure.retries),
+            ("Test timeout\n\nwaiting for #pay", 1)
+        );
+    }
+}

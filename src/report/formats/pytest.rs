@@ -227,3 +227,63 @@ fn skip_reason(longrepr: &str) -> &str {
         .split_once("Skipped: ")
         .map_or("", |(_, reason)| reason.trim_end_matches(['\'', '"', ')']))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::report::pytest_case;
+    use crate::report::testing::*;
+
+    fn outcome_of(fields: &str) -> String {
+        let case = format!(r#"{{"nodeid": "t.py::a", {fields}}}"#);
+        let read = rows(format!(r#"{{"tests": [{case}]}}"#)).concat();
+        assert_eq!(row(&pytest_case(&case).unwrap()), read);
+        read.replace(" t.py::a", "")
+    }
+
+    #[test]
+    fn a_rows_stages_overrule_its_outcome() {
+        let passed = r#"{"outcome": "passed"}"#;
+        assert_eq!(outcome_of(r#""outcome": "xpassed""#), "pass");
+        assert_eq!(outcome_of(r#""outcome": "xfailed""#), "skip");
+        assert_eq!(outcome_of(r#""outcome": "vanished""#), "fail");
+        assert_eq!(
+            outcome_of(&format!(r#""outcome": "rerun", "call": {passed}"#)),
+            "flaky"
+        );
+        assert_eq!(
+            outcome_of(&format!(r#""outcome": "passed", "setup": {passed}"#)),
+            "setup"
+        );
+        assert_eq!(
+            outcome_of(&format!(r#""outcome": "failed", "call": {passed}"#)),
+            "fail"
+        );
+        assert_eq!(
+            outcome_of(r#""outcome": "passed", "teardown": {"outcome": "failed"}"#),
+            "setup"
+        );
+    }
+
+    #[test]
+    fn other_values_are_no_test_rows() {
+        for value in ["3", r#"["a", 1, "passed"]"#, r#"{"nodeid": "a"}"#, "{"] {
+            assert_eq!(pytest_case(value), None);
+        }
+    }
+
+    #[test]
+    fn collectors_and_the_exit_code_are_red_without_a_failed_row() {
+        let collector =
+            r#"{"collectors": [{"nodeid": "t.py", "outcome": "failed"}], "exitcode": 2}"#;
+        assert_eq!(rows(collector), ["setup t.py"]);
+        assert_eq!(
+            rows(r#"{"exitcode": 2, "tests": []}"#),
+            ["setup (interrupted run)"]
+        );
+        assert_eq!(
+            rows(r#"{"exitcode": 1, "tests": []}"#),
+            ["setup (test run)"]
+        );
+        assert!(rows(r#"{"exitcode": 5, "tests": []}"#).is_empty());
+    }
+}

@@ -65,13 +65,11 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
             );
             results.push(id, example.outcome(), example.run_time.seconds_as_millis())?;
             // Examples run in random order.
-            results.group_since(
-                start,
-                position
-                    .split([':', ']'])
-                    .map(|index| format!("{index:0>6}"))
-                    .collect(),
-            );
+            let indexes: String = position
+                .split([':', ']'])
+                .map(|index| format!("{index:0>6}"))
+                .collect();
+            results.group_since(start, format!("{file}{indexes}"));
             Ok(())
         }),
         "messages" => json.parse().map(|OrEmpty(found)| messages = found),
@@ -121,5 +119,34 @@ impl Example {
                 .into(),
             status => unknown_status(status),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    #[test]
+    fn ids_depend_on_neither_order_nor_lines_nor_addresses() {
+        let report = r#"{"examples": [
+        {"id": "./spec/a.rb[1:10]", "full_description": "is #<Cart:0x000055d0>", "status": "failed"},
+        {"id": "./spec/a.rb[1:9]", "full_description": "is #<Cart:0x00007f3c>", "status": "passed"},
+        {"id": "./spec/a.rb[2:1]", "full_description": "Cart example at ./spec/a.rb:8", "status": "pending"}]}"#;
+        assert_eq!(
+            rows(report),
+            [
+                "pass spec/a.rb::is #<Cart>",
+                "fail spec/a.rb::is #<Cart> #2",
+                "skip spec/a.rb::Cart"
+            ]
+        );
+    }
+
+    #[test]
+    fn an_error_outside_examples_fails_with_its_own_message() {
+        let report = r#"{"messages": ["Run options", "An error occurred while loading"], "examples": [],
+        "summary": {"example_count": 0, "errors_outside_of_examples_count": 1}}"#;
+        assert_eq!(rows(report), ["setup (run error)"]);
+        assert_eq!(&*failure(report).message, "An error occurred while loading");
     }
 }

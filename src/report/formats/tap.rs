@@ -197,14 +197,12 @@ impl Tap {
 
     fn plan(&mut self, count: usize, indent: usize, results: &mut Results) -> Result<()> {
         self.close_braces(indent)?;
+        let is_next_stream =
+            |stream: &Level| stream.is_over() || (indent == 0 && stream.plan.is_some());
+        if self.levels.first().is_some_and(is_next_stream) {
+            self.finish(results)?;
+        }
         if indent == 0 {
-            if self
-                .levels
-                .first()
-                .is_some_and(|stream| stream.plan.is_some())
-            {
-                self.finish(results)?;
-            }
             (self.found, self.has_header) = (true, true);
         }
         let level = self.level_at(indent)?;
@@ -215,11 +213,7 @@ impl Tap {
 
     fn point(&mut self, mut point: Point, results: &mut Results) -> Result<()> {
         self.close_braces(point.indent)?;
-        if let Some(stream) = self
-            .levels
-            .first()
-            .filter(|stream| stream.is_complete() && stream.opener.is_none())
-        {
+        if let Some(stream) = self.levels.first().filter(|stream| stream.is_over()) {
             // `prove -v` follows each file's stream with an `ok` of its own.
             if point.ok
                 && point.number.is_none()
@@ -360,6 +354,11 @@ impl Level {
         self.indent == 0 && self.plan.is_some_and(|plan| self.points >= plan)
     }
 
+    /// Complete, and with no subtests in braces to come.
+    fn is_over(&self) -> bool {
+        self.is_complete() && self.opener.is_none()
+    }
+
     fn fault(&self) -> Option<String> {
         match self.plan {
             None => Some("The output ends without a plan, so the run did not finish.".to_owned()),
@@ -382,7 +381,7 @@ impl Point {
         let (first_word, after) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
         let number = first_word.parse().ok();
         // Subtests are indented by four, but a point with its number is one wherever it stands.
-        if number.is_none() && indent % 4 != 0 {
+        if number.is_none() && !indent.is_multiple_of(4) {
             return None;
         }
         let rest = if number.is_some() {
@@ -462,4 +461,98 @@ fn plan(text: &str) -> Option<usize> {
     let (first, rest) = text.split_once("..")?;
     let last = rest.split('#').next()?.trim_end();
     last.parse().ok().filter(|_| first == "1")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    const INTERRUPTED: &str = "setup (interrupted run)";
+
+    #[test]
+    fn directives_need_an_unescaped_hash_and_a_whole_word() {
+        let stream = "1..5\nnot ok 1 - a # TODO later\nok 2 b # skip\nnot ok 3 c \\# TODO\nnot ok 4 d # todos\nok 5 e # time=3ms\n";
+        assert_eq!(
+            rows(stream),
+            [
+                "skip a",
+                "skip b",
+                "fail c # TODO",
+                "fail d # todos",
+                "pass e"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_stream_has_to_meet_its_plan() {
+        for stream in [
+            "ok 1 a\n",
+            "1..2\nok 1 a\n",
+            "1..1\nok 2 a\n",
+            "1..1\nok 1 a\nBail out! no database\n",
+        ] {
+            assert_eq!(rows(stream), ["pass a", INTERRUPTED], "{stream}");
+        }
+        assert_eq!(rows("TAP version 14\n"), [INTERRUPTED]);
+        assert!(rows("1..0 # SKIP no database\n").is_empty());
+    }
+
+    #[test]
+    fn leaves_are_cases_and_a_parent_only_when_it_alone_is_red() {
+        let with = |child, plan, parent| {
+            format!("    {child} 1 - adds\n    1..{plan}\n{parent} 1 - cart\n1..1\n")
+        };
+        assert_eq!(rows(with("ok", 1, "ok")), ["pass cart > adds"]);
+        assert_eq!(rows(with("not ok", 1, "ok")), ["fail cart > adds"]);
+        assert_eq!(
+            rows(with("ok", 1, "not ok")),
+            ["pass cart > adds", "setup cart"]
+        );
+        assert_eq!(
+            rows(with("ok", 2, "ok")),
+            ["pass cart > adds", "setup cart"]
+        );
+    }
+
+    #[test]
+    fn subtests_may_follow_their_parent_in_braces() {
+        let stream = "1..2\nok 1 - a {\n    ok 1 - b {\n        ok 1 - c\n        1..1\n    }\n    1..1\n}\nok 2 - d\n";
+        assert_eq!(rows(stream), ["pass a > b > c", "pass d"]);
+        assert_eq!(rows("1..1\nok 1 - a {\n"), ["pass a", INTERRUPTED]);
+    }
+
+    #[test]
+    fn a_block_holds_no_points_and_gives_the_message() {
+        let stream = "1..2\nnot ok 1 a\n  ---\n  name: 'TypeError'\n  error: |-\n    ok 7\n  stack: |-\n    total (cart.js:4:2)\n  ...\nok 2 b\n";
+        assert_eq!(rows(stream), ["fail a", "pass b"]);
+        assert_eq!(
+            &*failure(stream).message,
+            "TypeError: ok 7\n    at total (cart.js:4:2)"
+        );
+        assert_eq!(
+            rows("1..2\nok 1 a\n  ---\n  never: closed\nnot ok 2 b\n"),
+            ["pass a", "fail b"]
+        );
+    }
+
+    #[test]
+    fn comments_after_a_failure_are_its_message() {
+        assert_eq!(
+            place("1..1\nnot ok 1 a\n#   Failed test at t/cart.t line 9.\n"),
+            "t/cart.t:9"
+        );
+    }
+
+    #[test]
+    fn each_of_several_streams_has_its_own_plan() {
+        assert_eq!(
+            rows("1..1\nok 1 a\nok\nok 1 b\n1..1\nok\n1..1\nok 1 c\n"),
+            ["pass a", "pass b", "pass c"]
+        );
+        assert_eq!(
+            rows("1..2\nok 1 a\n1..1\nok 1 b\n"),
+            ["pass a", INTERRUPTED, "pass b"]
+        );
+    }
 }

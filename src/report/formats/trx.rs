@@ -177,3 +177,68 @@ fn clock_as_millis(clock: &str) -> Option<u32> {
         .checked_mul(60_000)?
         .checked_add(seconds_as_millis(seconds)?)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    fn run(results: &str, summary: &str) -> String {
+        format!(
+            r#"<TestRun><Results>{results}</Results><TestDefinitions>
+        <UnitTest id="1"><TestMethod className="Shop.Cart, Shop, Version=1.0"/></UnitTest>
+        </TestDefinitions>{summary}</TestRun>"#
+        )
+    }
+
+    const GREEN: &str = r#"<UnitTestResult testId="1" testName="Shop.Cart.Adds" outcome="Passed" duration="00:01:02,5"/>"#;
+
+    #[test]
+    fn a_crashed_run_is_red_over_green_rows() {
+        let crash = r#"<ResultSummary outcome="Failed"><RunInfos><RunInfo outcome="Error">
+        <Text>Test host process crashed</Text></RunInfo></RunInfos></ResultSummary>"#;
+        assert_eq!(
+            rows(run(GREEN, crash)),
+            ["pass Shop.Cart::Adds", "setup (interrupted run)"]
+        );
+        assert!(
+            failure(run(GREEN, crash))
+                .message
+                .starts_with("Test host process crashed")
+        );
+        assert_eq!(
+            rows(run(GREEN, r#"<ResultSummary outcome="Aborted"/>"#))[1],
+            "setup (interrupted run)"
+        );
+        assert_eq!(
+            rows(run(GREEN, r#"<ResultSummary outcome="Failed"/>"#))[1],
+            "setup (test run)"
+        );
+    }
+
+    #[test]
+    fn inner_rows_stand_for_their_parent_unless_only_it_failed() {
+        let parent = |outcome| {
+            format!(
+                r#"<UnitTestResult testId="1" testName="Rows" outcome="{outcome}"><InnerResults>{GREEN}</InnerResults></UnitTestResult>"#
+            )
+        };
+        assert_eq!(rows(run(&parent("Passed"), "")), ["pass Shop.Cart::Adds"]);
+        assert_eq!(
+            rows(run(&parent("Timeout"), "")),
+            ["pass Shop.Cart::Adds", "timeout Shop.Cart::Rows"]
+        );
+    }
+
+    #[test]
+    fn a_row_without_an_outcome_fails() {
+        assert_eq!(
+            rows(run(r#"<UnitTestResult testName="A"/>"#, "")),
+            ["fail A"]
+        );
+    }
+
+    #[test]
+    fn durations_are_clock_times() {
+        assert_eq!(cases(run(GREEN, "")).unwrap()[0].duration_ms, Some(62_500));
+    }
+}

@@ -79,3 +79,33 @@ fn failure_text(xml: &mut Xml, failure: &Element) -> Result<String> {
     let [message, trace] = xml.child_texts(failure, ["message", "stack-trace"])?;
     Ok(describe(&kind, &message, &trace))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    #[test]
+    fn errors_outside_tests_fail_in_every_assembly() {
+        let report = r#"<assemblies>
+        <assembly name="/a/A.dll"><errors/><collection><test name="Adds" result="Pass"/></collection></assembly>
+        <assembly name="/a/B.dll"><errors><error type="assembly-cleanup" name="C:\b\B.dll">
+            <failure exception-type="System.IO.IOException"><message>locked</message>
+            <stack-trace>at Db.Dispose() in Db.cs:line 9</stack-trace></failure>
+        </error></errors></assembly></assemblies>"#;
+        assert_eq!(
+            rows(report),
+            ["pass Adds", "setup B.dll::(assembly-cleanup)"]
+        );
+        assert!(
+            failure(report)
+                .message
+                .starts_with("System.IO.IOException: locked")
+        );
+        assert_eq!(place(report), "Db.cs:9");
+    }
+
+    #[test]
+    fn a_maven_assembly_is_no_report() {
+        assert!(refusal("<assembly><id>bin</id></assembly>").contains("not a test report"));
+    }
+}

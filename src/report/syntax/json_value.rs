@@ -214,3 +214,41 @@ impl<'o> KeptString<'o> {
         self.push("\"");
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    fn failing(fields: &str) -> String {
+        format!(r#"{{"tests": [{{"call": {{"outcome": "failed", {fields}}}, "nodeid": "a"}}]}}"#)
+    }
+
+    #[test]
+    fn what_python_and_javascript_write_is_mended() {
+        let report = failing("\"duration\": NaN, \"longrepr\": \"\\ud83d\\ude00 \\ud83d \\d\t.\"");
+        assert_eq!(&*failure(report).message, "😀 \u{fffd} \\d\t.");
+    }
+
+    #[test]
+    fn a_huge_string_keeps_both_ends() {
+        let report = failing(&format!(
+            r#""longrepr": "first{}last""#,
+            r"é\ud83d\ude00\\".repeat(50_000)
+        ));
+        let message = failure(report).message;
+        assert!(message.starts_with(r"firsté😀\") && message.ends_with(r"é😀\last"));
+    }
+
+    #[test]
+    fn broken_grammar_is_refused() {
+        for fields in [
+            r#""duration": 1 2"#,
+            r#""a": [}"#,
+            r#""a": yes"#,
+            "\"a\": \"\n\"",
+        ] {
+            let report = format!(r#"{{"exitcode": 0, {}"#, &failing(fields)[1..]);
+            assert!(refusal(report).contains("malformed"), "{fields}");
+        }
+    }
+}

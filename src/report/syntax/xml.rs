@@ -139,6 +139,7 @@ impl<'i, 'a> Xml<'i, 'a> {
                 // Writers that escape nothing leave `a < b` and `<-` in their text.
                 [b'<', b' ' | b'\n' | b'=' | b'-' | b'<' | b'0'..=b'9', ..] => 1,
                 [b'<', ..] => return Ok(()),
+                [b'\n', b'<', ..] => 1,
                 bytes => memchr(b'<', bytes).unwrap_or_else(|| before_split_reference(bytes)),
             };
             if let Some(kept) = &mut kept {
@@ -246,4 +247,58 @@ fn character(reference: &str) -> Option<char> {
         None => number.parse(),
     };
     char::from_u32(code.ok()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::*;
+
+    fn failing(body: &str) -> String {
+        format!("<testsuite><testcase><failure>{body}</failure></testcase></testsuite>")
+    }
+
+    #[test]
+    fn text_that_strict_parsers_refuse_is_read() {
+        let body = "&#27;[31ma &lt; b&#x1B;[0m & c < d &nbsp;<![CDATA[ <!DOCTYPE html> &lt;]]>";
+        assert_eq!(
+            &*failure(failing(body)).message,
+            "a < b & c < d &nbsp; <!DOCTYPE html> &lt;"
+        );
+    }
+
+    #[test]
+    fn declared_entities_stay_as_they_are() {
+        let doctype =
+            r#"<!DOCTYPE testsuite [<!ENTITY a "&b;&b;"><!ENTITY b SYSTEM "file:///b">]>"#;
+        assert_eq!(
+            &*failure(doctype.to_owned() + &failing("&a;")).message,
+            "&a;"
+        );
+    }
+
+    #[test]
+    fn comments_may_surround_the_root() {
+        assert_eq!(
+            rows(format!("<!-- a -->\n{}\n<!-- b -->\n", failing(""))).len(),
+            1
+        );
+    }
+
+    #[test]
+    fn the_edge_of_the_window_may_fall_anywhere() {
+        let report = failing("é&lt;<![CDATA[é]]>&#233;");
+        for before_edge in 0..report.len() {
+            let padding = " ".repeat((64 << 10) - before_edge - "<testsuite>".len());
+            assert_eq!(
+                &*failure(format!("<testsuite>{padding}{report}</testsuite>")).message,
+                "é<éé"
+            );
+        }
+    }
+
+    #[test]
+    fn a_huge_failure_keeps_both_ends() {
+        let message = failure(failing(&format!("first{}last", "é&amp;".repeat(200_000)))).message;
+        assert!(message.starts_with("firsté&") && message.ends_with("é&last"));
+    }
 }

@@ -1,0 +1,317 @@
+//! Tests of the module's entry points on real files and directories.
+
+use std::sync::Mutex;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde::Deserialize;
+use tempfile::TempDir;
+
+use super::testing::{cases, row};
+use super::*;
+use crate::case::Status;
+use crate::watch::Cancelled;
+
+fn tap(name: &str) -> String {
+    format!("1..1\nok 1 {name}\n")
+}
+
+fn tree(files: &[(&str, &str)]) -> TempDir {
+    let root = TempDir::new().unwrap();
+    for (name, content) in files {
+        let path = root.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+    root
+}
+
+fn rows_of(root: &TempDir, patterns: &[&str]) -> Result<Vec<String>, ReportError> {
+    let patterns: Vec<_> = patterns.iter().map(|&pattern| pattern.to_owned()).collect();
+    let reports = read_all(&patterns, root.path(), Stdin::Refused, &Unwatched)?;
+    Ok(merge(reports)?.iter().map(row).collect())
+}
+
+#[test]
+fn each_file_is_read_once_and_in_order() {
+    let root = tree(&[
+        ("out/b.tap", &tap("b")),
+        ("out/deep/a.log", &tap("a")),
+        ("out/node_modules/c.tap", &tap("c")),
+    ]);
+    for patterns in [
+        &["out"][..],
+        &["**/*.log", "out/*.tap"],
+        &["out/deep/../b.tap", "o?t", "."],
+    ] {
+        assert_eq!(
+            rows_of(&root, patterns).unwrap(),
+            ["pass b", "pass a"],
+            "{patterns:?}"
+        );
+    }
+}
+
+#[test]
+fn a_literal_path_wins_over_its_reading_as_a_glob() {
+    let root = tree(&[("[id].tap", &tap("literal")), ("i.tap", &tap("glob"))]);
+    assert_eq!(rows_of(&root, &["[id].tap"]).unwrap(), ["pass literal"]);
+}
+
+#[test]
+fn a_directory_may_hold_other_files_but_no_broken_report() {
+    let report = tap("a");
+    let quoting = format!("For example:\n\n{report}");
+    let others = [
+        ("a.tap", &*report),
+        (
+            ".last-run.json",
+            r#"{"status": "failed", "failedTests": []}"#,
+        ),
+        ("coverage.xml", "<?xml version=\"1.0\"?>\n<coverage/>"),
+        ("empty.log", ""),
+        ("list.json", "[]"),
+        ("notes.md", &quoting),
+        ("notes.txt", "ok then\n"),
+        ("trace.zip", &format!("PK\x03\x04\n{report}")),
+    ];
+    assert_eq!(rows_of(&tree(&others), &["."]).unwrap(), ["pass a"]);
+    assert!(
+        rows_of(&tree(&others[1..]), &["."])
+            .unwrap_err()
+            .to_string()
+            .contains("no test report")
+    );
+
+    for broken in [
+        ("b.xml", ""),
+        ("b.json", r#"{"created": 1"#),
+        ("b.txt", "<testsuite><testcase"),
+    ] {
+        let error = rows_of(&tree(&[others[0], broken]), &["."]).unwrap_err();
+        assert!(error.to_string().contains(broken.0), "{error}");
+    }
+}
+
+#[test]
+fn every_pattern_has_to_find_a_report() {
+    let root = tree(&[("a.tap", &tap("a")), ("notes.txt", "milk")]);
+    for pattern in [
+        "none.xml",
+        "*.xml",
+        "*.txt",
+        "notes.txt",
+        "-",
+        "",
+        "[",
+        "a\0",
+    ] {
+        assert!(
+            matches!(
+                rows_of(&root, &["a.tap", pattern]),
+                Err(ReportError::Bad(_))
+            ),
+            "{pattern}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_in_circles_and_named_pipes_do_not_hang() {
+    let root = tree(&[("out/a.tap", &tap("a"))]);
+    std::os::unix::fs::symlink("..", root.path().join("out/up")).unwrap();
+    let pipe = root.path().join("out/pipe.xml");
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(&pipe)
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_eq!(rows_of(&root, &["out", "**/*.tap"]).unwrap(), ["pass a"]);
+    assert!(rows_of(&root, &["out/pipe.xml"]).is_err() && read_file(&pipe, &Unwatched).is_err());
+    assert!(!is_report(&pipe));
+}
+
+#[test]
+fn limits_are_refused_as_too_large() {
+    let many = "running 1 test\ntest result: ok. 99999999999 passed; 0 failed; 0 ignored\n";
+    let root = tree(&[("a.tap", &tap("a")), ("many.txt", many)]);
+    File::create(root.path().join("video.webm"))
+        .unwrap()
+        .set_len(MAX_REPORT_BYTES + 1)
+        .unwrap();
+    for pattern in ["video.webm", "many.txt"] {
+        assert!(matches!(
+            rows_of(&root, &[pattern]),
+            Err(ReportError::TooLarge(_))
+        ));
+    }
+    assert_eq!(rows_of(&root, &["[av]*"]).unwrap(), ["pass a"]);
+}
+
+#[test]
+fn progress_runs_across_files_and_a_cancellation_ends_the_read() {
+    #[derive(Default)]
+    struct Impatient(Mutex<Vec<(u64, Option<u64>)>>);
+    impl Watch for Impatient {
+        fn progress(&self, done: u64, total: Option<u64>) {
+            self.0.lock().unwrap().push((done, total));
+        }
+
+        fn check(&self) -> Result<(), Cancelled> {
+            if self.0.lock().unwrap().len() < 2 {
+                Ok(())
+            } else {
+                Err(Cancelled)
+            }
+        }
+    }
+    let root = tree(&[("a", &tap("a")), ("b", &tap("b")), ("c", &tap("c"))]);
+    let watch = Impatient::default();
+    let read = read_all(
+        &["a", "b", "c"].map(String::from),
+        root.path(),
+        Stdin::Refused,
+        &watch,
+    );
+    assert!(matches!(read, Err(ReportError::Cancelled(_))));
+    assert_eq!(*watch.0.lock().unwrap(), [(12, Some(36)), (24, Some(36))]);
+}
+
+#[test]
+fn the_digest_is_of_the_bytes_as_saved() {
+    let content = format!("\u{feff}{}{}", tap("a"), "é\r\n".repeat(50_000));
+    let report = read_file(&tree(&[("a", &content)]).path().join("a"), &Unwatched).unwrap();
+    assert_eq!(
+        report.digest,
+        xxhash_rust::xxh3::xxh3_128(content.as_bytes())
+    );
+}
+
+#[test]
+fn a_file_that_only_quotes_a_report_is_not_one() {
+    let is = |content: &str| is_report(&tree(&[("file", content)]).path().join("file"));
+    for report in [
+        "<testsuite>\n",
+        "1..1\nok 1\n",
+        "{\"exitcode\": 0, \"tests\": []}\n",
+    ] {
+        assert!(is(report) && is(&format!("\n> shop@1.0.0 test\n> runner\n\n{report}")));
+        assert!(!is(&format!("# Reports\n\n```\n{report}```\n")));
+        assert!(!is(&format!("REPORT = '''{report}'''\n")));
+    }
+    assert!(!is("") && !is("[]") && !is(r#"{"name": "shop", "scripts": {"test": "jest"}}"#));
+}
+
+fn raw_rows(content: &str) -> Result<(bool, Vec<String>), ReportError> {
+    let mut rows = Vec::new();
+    let root = tree(&[("report.json", content)]);
+    let found = pytest_rows(&root.path().join("report.json"), &Unwatched, &mut |row| {
+        rows.push(row.to_owned())
+    })?;
+    Ok((found, rows))
+}
+
+#[test]
+fn pytest_rows_come_whole_and_as_valid_json() {
+    let long = format!(r#"{{"stdout":"{}"}}"#, "x".repeat(200_000));
+    let rows = [
+        r#"{"z": 1.50, "a": [1e3]}"#,
+        "7",
+        &long,
+        r#"["\ud800",NaN]"#,
+    ];
+    let (found, read) = raw_rows(&format!("banner\n{{\"tests\": [{}]}}", rows.join(", "))).unwrap();
+    assert!(found);
+    assert_eq!(read, [rows[0], rows[1], rows[2], "[\"\u{fffd}\",null]"]);
+}
+
+#[test]
+fn pytest_rows_leave_other_files_alone_and_refuse_broken_ones() {
+    let mocha = [
+        r#"{"tests": [{"fullTitle": "a"}]}"#,
+        r#"{"tests": [], "passes": []}"#,
+    ];
+    for other in [
+        "[]",
+        r#"{"tests": 3}"#,
+        "<testsuite/>",
+        "1..0\n",
+        mocha[0],
+        mocha[1],
+    ] {
+        assert_eq!(raw_rows(other).unwrap(), (false, vec![]), "{other}");
+    }
+    for broken in ["", r#"{"tests": [1, 2"#, r#"{"tests": [{"a" 1}]}"#] {
+        assert!(raw_rows(broken).is_err(), "{broken}");
+    }
+}
+
+/// The reports that real runners wrote, with their paths.
+fn fixtures() -> Vec<(String, Vec<u8>)> {
+    #[derive(Deserialize)]
+    struct Entry {
+        file: String,
+    }
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/reports");
+    let index = fs::read_to_string(folder.join("expected.jsonl")).unwrap();
+    let files = index
+        .lines()
+        .map(|line| serde_json::from_str::<Entry>(line).unwrap().file);
+    files
+        .map(|file| (file.clone(), fs::read(folder.join(file)).unwrap()))
+        .collect()
+}
+
+fn passes(report: &[u8]) -> bool {
+    let statuses = cases(report)
+        .unwrap_or_default()
+        .into_iter()
+        .map(|case| case.outcome.status());
+    let statuses: Vec<_> = statuses.collect();
+    statuses.contains(&Status::Pass) && !statuses.contains(&Status::Fail)
+}
+
+/// Whether a stream that ends here could be a whole run: between Go's packages, between Cargo's
+/// binaries, or after the last point of TAP's plan. A document is whole only when it closes.
+fn may_be_whole(file: &str, kept: &str, lost: &str) -> bool {
+    let lines = |test: fn(&str) -> bool| kept.lines().filter(|line| test(line)).count();
+    match file.split('/').next() {
+        Some("go") => {
+            let ended = lines(|line| line.contains(r#""Elapsed""#) && !line.contains(r#""Test""#));
+            ended >= lines(|line| line.contains(r#""Action":"start""#))
+        }
+        Some("cargo") => {
+            let ended = lines(|line| line.starts_with("test result: "));
+            ended >= lines(|line| line.starts_with("running ") && line.contains(" test"))
+        }
+        Some("tap") => {
+            let points = lines(|line| line.starts_with("ok") || line.starts_with("not ok"));
+            kept.lines().any(|line| line == format!("1..{points}"))
+        }
+        _ => !lost.contains(['>', '}', ']']),
+    }
+}
+
+#[test]
+fn a_report_that_is_cut_off_never_passes() {
+    let config = Config {
+        cases: 48,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    for (file, bytes) in fixtures()
+        .into_iter()
+        .filter(|(_, bytes)| !bytes.is_empty())
+    {
+        // Half of the cuts are near the end, where the least is missing.
+        let cuts = prop_oneof![0..bytes.len(), bytes.len().saturating_sub(64)..bytes.len()];
+        proptest!(config.clone(), |(cut in cuts)| {
+            let [kept, lost] = [&bytes[..cut], &bytes[cut..]].map(String::from_utf8_lossy);
+            prop_assert!(!passes(&bytes[..cut]) || may_be_whole(&file, &kept, &lost), "{file}");
+        });
+    }
+}
