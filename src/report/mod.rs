@@ -78,7 +78,9 @@ pub fn read_all(
         let report = match &source {
             Source::Stdin => Some(read_stdin(&overall)?),
             Source::File(path) if wanted.by_name => Some(read_file(path, &overall)?),
-            Source::File(path) => read_if_report(path, &overall)?,
+            Source::File(path) => {
+                read_if_report(path, &overall).map_err(|stopped| stopped.in_file(path))?
+            }
         };
         overall.pass(source.size());
         let Some(report) = report else { continue };
@@ -100,11 +102,16 @@ pub fn read_file(path: &Path, watch: &dyn Watch) -> Result<Report, ReportError> 
     read(path, watch).map_err(|stopped| stopped.in_file(path))
 }
 
-/// Whether the file is a report from its first line on, judged by its head alone. Source code or
-/// a document that quotes a report is not one.
+/// Whether the file is a report, judged by its head alone. Source code or a document that quotes
+/// a report is not one.
 pub fn is_report(path: &Path) -> bool {
     const BYTES: u64 = 128 << 10;
-    open(path).is_ok_and(|(file, _)| scan::opens_with_report(&mut head(file, BYTES)))
+    let judge = if find::has_report_extension(path) {
+        scan::holds_report
+    } else {
+        scan::opens_with_report
+    };
+    head(path, BYTES).is_ok_and(|mut head| judge(&mut head))
 }
 
 /// Gives `each` the elements of a pytest-json-report's `tests` array as JSON text, uncut.
@@ -132,25 +139,31 @@ pub fn pytest_case(row: &str) -> Option<Case> {
 
 /// Reads a file that a directory or a glob turned up, unless it is plainly not a report. Its name
 /// only decides how hard to look.
-fn read_if_report(path: &Path, watch: &dyn Watch) -> Result<Option<Report>, ReportError> {
-    let (file, metadata) = open(path).map_err(|problem| problem.in_file(path))?;
-    let found_in_head = if find::may_quote_reports(path) {
-        is_report(path)
+fn read_if_report(path: &Path, watch: &dyn Watch) -> Result<Option<Report>, Stopped> {
+    let mut start = head(path, HEAD_BYTES)?;
+    let has_banner = scan::opens_with_banner(&mut start);
+    let shows_report = if find::may_quote_reports(path) {
+        scan::opens_with_report(&mut start)
     } else {
-        scan::holds_report(&mut head(file, HEAD_BYTES))
+        scan::holds_report(&mut start)
     };
-    // One that is named like a report may be cut short, or show its format only further on.
-    let deserves_reading = find::has_report_extension(path) && metadata.len() <= MAX_REPORT_BYTES;
-    if !found_in_head && !deserves_reading {
+    if start.conclude(Ok(shows_report))? {
+        return read(path, watch).map(Some);
+    }
+    if !find::has_report_extension(path) {
         return Ok(None);
     }
+    // One that is named like a report may be cut short, or show its format only further on.
     match read(path, watch) {
-        Ok(report) if found_in_head => Ok(Some(report)),
         Ok(report) => {
             Ok((!report.cases.is_empty() || report.claimed_failure.is_some()).then_some(report))
         }
-        Err(stopped) if matches!(stopped.problem, Problem::Unrecognised) => Ok(None),
-        Err(stopped) => Err(stopped.in_file(path)),
+        // With a runner's banner and no report, it is what a crash left behind.
+        Err(Stopped {
+            problem: Problem::Unrecognised | Problem::TooManyBytes,
+            ..
+        }) if !has_banner => Ok(None),
+        Err(stopped) => Err(stopped),
     }
 }
 
@@ -198,6 +211,7 @@ fn open_within_limit(path: &Path) -> Result<(File, fs::Metadata), Problem> {
     }
 }
 
-fn head(file: File, bytes: u64) -> Input<'static> {
-    Input::new(file.take(bytes), None, &Unwatched)
+fn head(path: &Path, bytes: u64) -> Result<Input<'static>, Problem> {
+    let (file, _) = open(path)?;
+    Ok(Input::new(file.take(bytes), None, &Unwatched))
 }

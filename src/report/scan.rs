@@ -49,7 +49,7 @@ pub fn holds_report(input: &mut Input) -> bool {
 
 /// Whether the input is a report, with at most a runner's own words before it.
 pub fn opens_with_report(input: &mut Input) -> bool {
-    let has_banner = is_banner(first_line(input.peek(LINE_BYTES).trim_start()));
+    let has_banner = opens_with_banner(input);
     let mut scan = Scan::default();
     while !scan.found()
         && (has_banner || !scan.has_preamble)
@@ -214,8 +214,9 @@ fn is_json(text: &str) -> bool {
     )
 }
 
-/// The first line that a package manager or a build tool prints when it runs tests.
-fn is_banner(line: &str) -> bool {
+/// Whether the first line is one that a package manager or a build tool prints before tests.
+pub fn opens_with_banner(input: &mut Input) -> bool {
+    let line = first_line(input.peek(LINE_BYTES).trim_start());
     let words: Vec<_> = line.split_whitespace().take(5).collect();
     match words[..] {
         [">", "test"] | ["yarn", "run", _] => true,

@@ -86,6 +86,7 @@ fn a_directory_may_hold_other_files_but_no_broken_report() {
     for broken in [
         ("b.xml", ""),
         ("b.json", r#"{"created": 1"#),
+        ("b.json", "> shop@1.0.0 test\nKilled\n"),
         ("b.txt", "<testsuite><testcase"),
     ] {
         let error = rows_of(&tree(&[others[0], broken]), &["."]).unwrap_err();

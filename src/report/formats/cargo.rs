@@ -22,6 +22,8 @@ pub struct Cargo {
     unannounced_failures: usize,
     /// The compiler's output from its first error on.
     errors: Excerpt,
+    /// The last package that did not build. Cargo says so once for each of its targets.
+    broken_package: Option<String>,
 }
 
 #[derive(Default)]
@@ -155,10 +157,15 @@ impl Cargo {
         };
         self.found = true;
         let package = rest.split(['`', ' ']).next().unwrap_or_default();
-        results.push_fault(
-            id::named(&format!("(build {package})")),
-            mem::take(&mut self.errors).as_str(),
-        )
+        let errors = mem::take(&mut self.errors);
+        if self
+            .broken_package
+            .replace(package.to_owned())
+            .is_some_and(|last| last == package)
+        {
+            return Ok(());
+        }
+        results.push_fault(id::named(&format!("(build {package})")), errors.as_str())
     }
 }
 
@@ -270,7 +277,7 @@ impl Binary {
             };
             if let Some(rest) = left.checked_sub(1) {
                 *left = rest;
-                results.push(id::named(&name), self.outcome(&test), None)?;
+                results.push(id::named(&name), self.outcome(&name, &test), None)?;
             }
         }
         for (count, state) in [
@@ -283,7 +290,8 @@ impl Binary {
                 ..Test::default()
             };
             check_count(count)?;
-            (0..count).try_for_each(|_| results.push(id::named(""), self.outcome(&test), None))?;
+            (0..count)
+                .try_for_each(|_| results.push(id::named(""), self.outcome("", &test), None))?;
         }
         Ok(())
     }
@@ -298,7 +306,7 @@ impl Binary {
         for (name, test) in self.sorted_tests() {
             let outcome = match test.state {
                 State::Started => fail(Phase::Setup, &message).into(),
-                _ => self.outcome(&test),
+                _ => self.outcome(&name, &test),
             };
             results.push(id::named(&name), outcome, None)?;
         }
@@ -319,21 +327,25 @@ impl Binary {
             .collect()
     }
 
-    fn outcome(&self, test: &Test) -> Outcome {
+    fn outcome(&self, name: &str, test: &Test) -> Outcome {
         let text = test.text.as_str();
         match test.state {
             State::Started | State::Passed => Outcome::Pass { retries: 0 },
             State::Ignored => skip(text),
-            State::Failed => fail(
-                Phase::Test,
-                if text.trim().is_empty() {
-                    self.output.as_str()
-                } else {
-                    text
-                },
-            )
-            .into(),
+            State::Failed if text.trim().is_empty() => {
+                fail(Phase::Test, self.uncaptured_panic(name)).into()
+            }
+            State::Failed => fail(Phase::Test, text).into(),
         }
+    }
+
+    /// What the test's own thread said, or failing that all of the output.
+    fn uncaptured_panic(&self, name: &str) -> &str {
+        let output = self.output.as_str();
+        let own = &output[output.find(&format!("thread '{name}'")).unwrap_or(0)..];
+        own.split_once("\nthread '")
+            .filter(|_| own.starts_with("thread '"))
+            .map_or(own, |(panic, _)| panic)
     }
 }
 
@@ -366,14 +378,13 @@ fn summary(line: &str) -> Option<Summary> {
 
 /// Cargo's word on a failed target follows whatever line the binary left unfinished.
 fn split_at_target_failure(line: &str) -> Option<(&str, &str)> {
-    let (start, _) = line.match_indices("error: ").find(|&(start, lead)| {
-        let rest = &line[start + lead.len()..];
-        ["test", "doctest", "bench"].iter().any(|kind| {
-            rest.strip_prefix(kind)
-                .is_some_and(|rest| rest.starts_with(" failed, to rerun pass"))
-        })
-    })?;
-    Some(line.split_at(start))
+    let start = line.rfind("error: ")?;
+    let words = line[start..].split(", to rerun pass").next()?.trim_end();
+    matches!(
+        words,
+        "error: test failed" | "error: doctest failed" | "error: bench failed"
+    )
+    .then(|| line.split_at(start))
 }
 
 /// The name without its mode, if it is a path of identifiers or a documentation test's.
@@ -435,6 +446,15 @@ mod tests {
     }
 
     #[test]
+    fn an_uncaptured_panic_goes_to_the_test_of_its_thread() {
+        let output = "running 2 tests\nthread 'b' panicked\nthread 'a' panicked\nleft: 1\nfailures:\n    a\n    b\n";
+        assert_eq!(
+            &*failure(output.to_owned() + &result(0, 2)).message,
+            "thread 'a' panicked\nleft: 1"
+        );
+    }
+
+    #[test]
     fn a_binary_without_a_result_is_red_whatever_follows() {
         let after = format!("\nrunning 0 tests{}", result(0, 0));
         assert_eq!(
@@ -461,7 +481,7 @@ mod tests {
         assert_eq!(rows(red + error), ["fail a"]);
 
         let build = "error[E0425]: no `tax`\n --> src/lib.rs:4:5\n3 | fn total() {\nerror: could not compile `shop` (lib)\n";
-        assert_eq!(rows(build), ["setup (build shop)"]);
+        assert_eq!(rows(build.repeat(2)), ["setup (build shop)"]);
         assert_eq!(place(build), "src/lib.rs:4");
     }
 

@@ -12,7 +12,7 @@ use crate::report::syntax::json::Document;
 use crate::report::syntax::lenient::{Number, OrEmpty, Text};
 
 pub(super) const FORMAT: JsonFormat = JsonFormat {
-    keys: &["elements", "keyword", "location", "uri"],
+    keys: &["elements", "keyword", "location", "status", "uri"],
     recognises: |outline| {
         (outline.has_within("elements", "steps") && outline.has_within("elements", "keyword"))
             || (outline.has("keyword") && outline.has("uri"))
@@ -26,7 +26,7 @@ pub(super) const FORMAT: JsonFormat = JsonFormat {
 struct Element {
     r#type: Text,
     name: Text,
-    /// Only behave writes this.
+
     status: Text,
     before: OrEmpty<Vec<Step>>,
     steps: OrEmpty<Vec<Step>>,
@@ -69,6 +69,11 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
     let mut tally = Tally::default();
     document.members(|json, key| match key {
         "uri" | "location" => json.parse().map(|text| uri = text),
+        "status" => json.parse().map(|status: Text| {
+            if is_behave_failure(&status) {
+                results.claim_failure("a feature's status is failed");
+            }
+        }),
         "elements" => json.rows(|element: Element| {
             tally.add(&element);
             // Old versions also write an outline's template, which never runs.
@@ -94,6 +99,11 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
         .map_or(path, |(path, _)| path);
     results.prefix_since(start, &id::portable_path(path), "::");
     Ok(())
+}
+
+/// Only behave gives features and scenarios a status, and only that shows a hook's failure.
+fn is_behave_failure(status: &str) -> bool {
+    matches!(status, "failed" | "error" | "hook_error")
 }
 
 impl Tally {
@@ -122,7 +132,7 @@ impl Tally {
             .after
             .iter()
             .for_each(|hook| self.add_step(hook, Phase::Setup));
-        if matches!(&*element.status, "failed" | "error" | "hook_error") {
+        if is_behave_failure(&element.status) {
             self.failure.get_or_insert_with(|| {
                 fail(Phase::Setup, "The scenario failed outside its steps.").into()
             });

@@ -40,8 +40,8 @@ struct Package {
 struct Test {
     output: Excerpt,
     paused: bool,
-    /// Its output has the line for a pass, which is not seen as one after a print with no line feed.
-    printed_pass: bool,
+    /// Known without an event, which is lost when the test's last print has no line feed.
+    has_passed: bool,
 }
 
 #[derive(Default)]
@@ -169,13 +169,19 @@ impl Package {
         let outcome = match &*event.action {
             "run" => {
                 // A second start with no end in between is a run that was stopped, and then another.
-                if self.tests.contains_key(name) {
+                // A paused namesake is not: a package and its external tests may share a name.
+                if self.tests.get(name).is_some_and(|test| !test.paused) {
                     self.end_tests(&event.package, results)?;
                 }
                 self.tests.insert(name.to_owned(), Test::default());
                 return check_count(self.tests.len());
             }
-            "pass" => Outcome::Pass { retries: 0 },
+            "pass" => {
+                // Output can garble the line that ends a subtest, but its parent has waited for it.
+                let subtests = self.tests.range_mut(format!("{name}/")..format!("{name}0"));
+                subtests.for_each(|(_, subtest)| subtest.has_passed = true);
+                Outcome::Pass { retries: 0 }
+            }
             "skip" => skip(self.output_of(name)),
             "fail" => {
                 self.has_failed_test = true;
@@ -216,12 +222,10 @@ impl Package {
         let mut tests = mem::take(&mut self.tests);
         // A benchmark has an event for its end only if it fails.
         tests.retain(|name, _| !name.starts_with("Benchmark"));
-        let has_culprit = self.has_failed_test
-            || tests
-                .values()
-                .any(|test| !test.paused && !test.printed_pass);
+        let has_culprit =
+            self.has_failed_test || tests.values().any(|test| !test.paused && !test.has_passed);
         for (name, test) in tests {
-            let outcome = if test.printed_pass {
+            let outcome = if test.has_passed {
                 Outcome::Pass { retries: 0 }
             } else if test.paused && has_culprit {
                 Outcome::Pending
@@ -240,7 +244,7 @@ impl Test {
         let after_pass = output
             .rsplit_once("--- PASS: ")
             .and_then(|(_, rest)| rest.strip_prefix(name));
-        self.printed_pass |= after_pass.is_some_and(|rest| rest.starts_with(" ("));
+        self.has_passed |= after_pass.is_some_and(|rest| rest.starts_with(" ("));
         let frames = [
             "=== RUN",
             "=== PAUSE",
@@ -369,6 +373,15 @@ mod tests {
             "output",
         ];
         assert_eq!(rows(stream(&events)), ["pass p::B"]);
+        let events = [
+            "run A", "pause A", "run A", "pass A", "cont A", "pass A", "pass",
+        ];
+        assert_eq!(rows(stream(&events)), ["pass p::A", "pass p::A #2"]);
+        let events = ["run A", "run A/x", "run AB", "pass A", "pass"];
+        assert_eq!(
+            rows(stream(&events)),
+            ["pass p::A", "pass p::A/x", "setup p::AB"]
+        );
     }
 
     #[test]

@@ -80,7 +80,8 @@ impl Reader<'_, '_, '_> {
             "file",
             "line",
         ])?;
-        let children = self.children(case, suite)?;
+        let mut children = Children::default();
+        self.children(case, suite, &mut children)?;
         let hook = children.failure.and_then(|_| hook_title(&name));
         let failed = |phase, message: &str| {
             let is_setup = hook.is_some() || names_setup_failure(&class, &name);
@@ -148,9 +149,8 @@ impl Reader<'_, '_, '_> {
         self.results.push(id, outcome, seconds_as_millis(&time))
     }
 
-    fn children(&mut self, case: &Element, suite: &str) -> Result<Children> {
-        let mut seen = Children::default();
-        while let Some(child) = self.xml.child(case)? {
+    fn children(&mut self, parent: &Element, suite: &str, seen: &mut Children) -> Result<()> {
+        while let Some(child) = self.xml.child(parent)? {
             match child.name() {
                 "failure" | "error" => {
                     let (phase, text) = self.failure(&child)?;
@@ -183,10 +183,11 @@ impl Reader<'_, '_, '_> {
                 }
                 "testcase" => self.case(&child, suite)?,
                 "testsuite" => self.suite(&child, suite)?,
-                _ => {}
+                "properties" | "system-out" | "system-err" => {}
+                _ => self.children(&child, suite, seen)?,
             }
         }
-        Ok(seen)
+        Ok(())
     }
 
     fn failure(&mut self, failure: &Element) -> Result<(Phase, String)> {
@@ -291,6 +292,7 @@ mod tests {
         <testcase name="never passed"><rerunFailure/></testcase>
         <testcase name="todo"><skipped type="todo"/><failure/></testcase>
         <testcase name="marked" status="run" result="skipped"/>
+        <testcase name="wrapped"><steps><failure/></steps></testcase>
         <testcase name="odd" status="exploded"/>
         <testcase name="no binary"><skipped message="Unable to find executable"/></testcase>"#,
         );
@@ -302,6 +304,7 @@ mod tests {
             "fail never passed",
             "skip todo",
             "skip marked",
+            "fail wrapped",
             "fail odd",
             "setup no binary",
         ];

@@ -120,7 +120,7 @@ impl Row {
             || matches!(&*self.state, "pending" | "skipped")
         {
             skip("")
-        } else if &*self.state == "passed" || (self.state.is_empty() && self.pass.is_true()) {
+        } else if &*self.state == "passed" || self.pass.is_true() {
             Outcome::Pass { retries: 0 }
         } else {
             unknown_status(&self.state)

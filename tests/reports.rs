@@ -1,0 +1,120 @@
+//! Grades the reports that real runners wrote, as they are and as people save them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use tempfile::TempDir;
+
+#[derive(Deserialize)]
+struct Fixture {
+    file: String,
+    exit_code: Option<i32>,
+    /// The report is green, and only the runner's exit code shows that the run was not.
+    #[serde(default)]
+    needs_exit_code: bool,
+    /// Fields of the snapshot. The verdict may also be `refuse`, or `not-pass` for anything else.
+    expect: Map<String, Value>,
+}
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/reports")
+}
+
+fn fixtures() -> Vec<Fixture> {
+    let index = fs::read_to_string(folder().join("expected.jsonl")).unwrap();
+    index
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+/// The snapshot, having checked that the exit status agrees with its verdict.
+fn grade(report: &Path, exit_code: Option<i32>) -> Value {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shipgate"));
+    command.arg("grade").arg(report).args(["--format", "json"]);
+    if let Some(code) = exit_code {
+        command.args(["--exit-code", &code.to_string()]);
+    }
+    let output = command.output().unwrap();
+    let verdict = match output.status.code() {
+        Some(0) => "pass",
+        Some(1) => "fail",
+        Some(2) => return json!({ "verdict": "refuse" }),
+        Some(3) => "in-progress",
+        _ => panic!("{}: {output:?}", report.display()),
+    };
+    let snapshot = serde_json::from_slice::<Value>(&output.stdout).unwrap()["snapshot"].take();
+    assert_eq!(snapshot["verdict"], verdict, "{}", report.display());
+    snapshot
+}
+
+#[test]
+fn every_fixture_grades_as_its_runner_did() {
+    for fixture in fixtures() {
+        let without = (!fixture.needs_exit_code).then_some(None);
+        for exit_code in without.into_iter().chain(fixture.exit_code.map(Some)) {
+            let snapshot = grade(&folder().join(&fixture.file), exit_code);
+            let run = format!("{} with exit code {exit_code:?}", fixture.file);
+            for (field, expected) in &fixture.expect {
+                if expected == "not-pass" {
+                    assert_ne!(snapshot[field], "pass", "{run}");
+                } else {
+                    assert_eq!(&snapshot[field], expected, "{field} of {run}");
+                }
+            }
+        }
+    }
+}
+
+/// Checks that saving a report this way changes nothing of its snapshot: no count, id or excerpt.
+fn assert_same_when_saved(save: impl Fn(&str) -> Vec<u8>) {
+    let scratch = TempDir::new().unwrap();
+    let saved = scratch.path().join("report");
+    for fixture in fixtures() {
+        let original = folder().join(&fixture.file);
+        fs::write(&saved, save(&fs::read_to_string(&original).unwrap())).unwrap();
+        assert_eq!(
+            grade(&saved, None),
+            grade(&original, None),
+            "{}",
+            fixture.file
+        );
+    }
+}
+
+#[test]
+fn a_byte_order_mark_changes_nothing() {
+    assert_same_when_saved(|text| format!("\u{feff}{text}").into());
+}
+
+#[test]
+fn utf16_from_a_powershell_redirect_changes_nothing() {
+    assert_same_when_saved(|text| {
+        let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    });
+}
+
+#[test]
+fn crlf_changes_nothing() {
+    assert_same_when_saved(|text| text.replace('\n', "\r\n").into());
+}
+
+#[test]
+fn colour_changes_nothing() {
+    assert_same_when_saved(|text| {
+        text.replace('\n', "\x1b[0m\n\x1b[1;32m")
+            .replace("ok", "\x1b[32mok\x1b[0m")
+            .into()
+    });
+}
+
+#[test]
+fn npms_banner_changes_nothing() {
+    assert_same_when_saved(|text| {
+        format!("\n> shop@1.0.0 test\n> runner --report\n\n{text}").into()
+    });
+}
