@@ -54,9 +54,13 @@ pub struct Case {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// Flaky when `retries`, the failed attempts before the pass, is not zero.
-    Pass { retries: u32 },
+    Pass {
+        retries: u32,
+    },
     Fail(Box<Failure>),
-    Skip { reason: Option<Box<str>> },
+    Skip {
+        reason: Option<Box<str>>,
+    },
     Pending,
 }
 
@@ -82,14 +86,23 @@ pub enum Status {
 }
 
 impl Status {
+    pub const WORST_FIRST: [Self; 4] = [Self::Fail, Self::Pending, Self::Skip, Self::Pass];
+
     /// Reads the words that runners and agents use for a status, in any letter case.
     pub fn from_word(word: &str) -> Option<Self> {
-        let word = word.trim().to_ascii_lowercase().replace([' ', '_', '-'], "");
+        let word = word
+            .trim()
+            .to_ascii_lowercase()
+            .replace([' ', '_', '-'], "");
         Some(match word.as_str() {
-            "pass" | "passed" | "passing" | "ok" | "success" | "succeeded" | "xpassed" => Self::Pass,
+            "pass" | "passed" | "passing" | "ok" | "success" | "succeeded" | "xpassed" => {
+                Self::Pass
+            }
             "fail" | "failed" | "failing" | "failure" | "error" | "errored" | "broken"
             | "timeout" | "timedout" | "notok" => Self::Fail,
-            "skip" | "skipped" | "ignored" | "disabled" | "todo" | "xfail" | "xfailed" => Self::Skip,
+            "skip" | "skipped" | "ignored" | "disabled" | "todo" | "xfail" | "xfailed" => {
+                Self::Skip
+            }
             "pending" | "blocked" | "notrun" | "untested" => Self::Pending,
             _ => return None,
         })

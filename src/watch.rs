@@ -9,6 +9,9 @@ pub trait Watch: Sync {
     /// `done` of `total` bytes have been read. The total of a stream is unknown.
     fn progress(&self, _done: u64, _total: Option<u64>) {}
 
+    /// There is no more progress to tell.
+    fn finish(&self) {}
+
     fn check(&self) -> Result<(), Cancelled> {
         Ok(())
     }

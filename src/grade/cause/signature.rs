@@ -5,6 +5,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Bucket, trace};
+use crate::words::Word;
 
 /// Stands for whatever was left out.
 const BLANK: char = '#';
@@ -39,7 +40,7 @@ pub struct Signature(pub u64);
 impl Signature {
     pub(super) fn of(bucket: Bucket, summary: &[&str]) -> Self {
         let mut stable = String::with_capacity(256);
-        stable.push_str(bucket.name());
+        stable.push_str(bucket.word());
         for line in summary {
             stable.push('\n');
             push_line(&mut stable, line);

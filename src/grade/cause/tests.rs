@@ -23,7 +23,7 @@ fn samples() -> impl Iterator<Item = (&'static str, &'static str)> {
 #[test]
 fn samples_land_in_their_buckets() {
     for (bucket, message) in samples() {
-        assert_eq!(cause(message).bucket.name(), bucket, "{message}");
+        assert_eq!(cause(message).bucket.to_string(), bucket, "{message}");
     }
 }
 

@@ -1,0 +1,159 @@
+//! The content of a worktree, and how two contents differ.
+
+use std::cmp::Ordering;
+
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    /// From the worktree's root, as git spells it.
+    pub path: BString,
+    /// A hash of the file's mode and of its bytes as git would store them.
+    pub version: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Content {
+    files: Vec<File>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fingerprint(pub u128);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub path: BString,
+    pub kind: ChangeKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChangeKind {
+    Added,
+    Modified { from: u64 },
+    Deleted,
+}
+
+impl Content {
+    pub fn new(mut files: Vec<File>) -> Self {
+        // Stable sorting is quick on git's listing, which is all but sorted.
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Self { files }
+    }
+
+    pub fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        let mut hasher = Xxh3::new();
+        for file in &self.files {
+            hasher.update(&file.path);
+            hasher.update(&[0]);
+            hasher.update(&file.version.to_le_bytes());
+        }
+        Fingerprint(hasher.digest128())
+    }
+
+    pub fn changes_since(&self, earlier: &Self) -> Vec<Change> {
+        let mut changes = Vec::new();
+        let mut note = |file: &File, kind| {
+            changes.push(Change {
+                path: file.path.clone(),
+                kind,
+            })
+        };
+        let (mut then, mut now) = (
+            earlier.files.iter().peekable(),
+            self.files.iter().peekable(),
+        );
+        while let (Some(&old), Some(&new)) = (then.peek(), now.peek()) {
+            let order = old.path.cmp(&new.path);
+            match order {
+                Ordering::Less => note(old, ChangeKind::Deleted),
+                Ordering::Greater => note(new, ChangeKind::Added),
+                Ordering::Equal if old.version == new.version => {}
+                Ordering::Equal => note(new, ChangeKind::Modified { from: old.version }),
+            }
+            then.next_if(|_| order.is_le());
+            now.next_if(|_| order.is_ge());
+        }
+        then.for_each(|old| note(old, ChangeKind::Deleted));
+        now.for_each(|new| note(new, ChangeKind::Added));
+        changes
+    }
+}
+
+/// Some files, and how many there are in all.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileList {
+    pub first: Vec<String>,
+    pub count: u64,
+}
+
+impl<'a> FromIterator<&'a BString> for FileList {
+    fn from_iter<I: IntoIterator<Item = &'a BString>>(paths: I) -> Self {
+        const LISTED: usize = 20;
+        let mut paths = paths.into_iter();
+        let first: Vec<_> = paths
+            .by_ref()
+            .take(LISTED)
+            .map(BString::to_string)
+            .collect();
+        Self {
+            count: (first.len() + paths.count()) as u64,
+            first,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn content(files: &[(&str, u64)]) -> Content {
+        let file = |&(path, version): &(&str, u64)| File {
+            path: path.into(),
+            version,
+        };
+        Content::new(files.iter().map(file).collect())
+    }
+
+    #[test]
+    fn changes_are_found_at_both_ends_and_between() {
+        let then = content(&[("a", 1), ("c", 1), ("d", 1), ("z", 1)]);
+        let now = content(&[("d", 2), ("b", 1), ("c", 1)]);
+        let listed = |changes: Vec<Change>| -> Vec<_> {
+            changes
+                .iter()
+                .map(|change| format!("{} {:?}", change.path, change.kind))
+                .collect()
+        };
+        assert_eq!(
+            listed(now.changes_since(&then)),
+            [
+                "a Deleted",
+                "b Added",
+                "d Modified { from: 1 }",
+                "z Deleted"
+            ]
+        );
+        assert_eq!(listed(then.changes_since(&now))[3], "z Added");
+    }
+
+    #[test]
+    fn the_fingerprint_follows_names_and_bytes_but_not_order() {
+        let print = |files| content(files).fingerprint();
+        assert_eq!(print(&[("a", 1), ("b", 2)]), print(&[("b", 2), ("a", 1)]));
+        assert_ne!(print(&[("a", 1)]), print(&[("a", 2)]));
+        assert_ne!(print(&[("a", 1)]), print(&[("b", 1)]));
+    }
+
+    #[test]
+    fn a_long_list_is_cut_and_counted() {
+        let paths = vec![BString::from("a"); 25];
+        let list: FileList = paths.iter().collect();
+        assert_eq!((list.first.len(), list.count), (20, 25));
+    }
+}

@@ -1,0 +1,155 @@
+//! Acceptance criteria, and which cases the waivers in force cover.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::set::CaseSet;
+use crate::name::{CriterionId, Label, Reason};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Waiver {
+    pub reason: Reason,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Waiver {
+    pub fn in_force(&self, now: Timestamp) -> bool {
+        self.expires_at.is_none_or(|end| now < end)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Criterion {
+    pub id: CriterionId,
+    pub text: Label,
+    /// The known cases that are tied to it, by id or by pattern.
+    pub cases: CaseSet,
+    pub waiver: Option<Waiver>,
+}
+
+words! {
+    pub enum Coverage {
+        Waived = "waived",
+        Uncovered = "uncovered",
+        Failing = "failing",
+        Passing = "passing",
+        NotRun = "not-run",
+    }
+}
+
+impl Criterion {
+    pub fn waiver_in_force(&self, now: Timestamp) -> Option<&Waiver> {
+        self.waiver.as_ref().filter(|waiver| waiver.in_force(now))
+    }
+
+    pub fn is_backed_by(&self, passed: &CaseSet) -> bool {
+        !(&self.cases & passed).is_empty()
+    }
+
+    /// `has_ties` counts a pattern that matches no case yet.
+    pub fn coverage(
+        &self,
+        has_ties: bool,
+        passed: &CaseSet,
+        owed: &CaseSet,
+        now: Timestamp,
+    ) -> Coverage {
+        if self.waiver_in_force(now).is_some() {
+            Coverage::Waived
+        } else if !has_ties {
+            Coverage::Uncovered
+        } else if !(&self.cases & owed).is_empty() {
+            Coverage::Failing
+        } else if self.is_backed_by(passed) {
+            Coverage::Passing
+        } else {
+            Coverage::NotRun
+        }
+    }
+}
+
+/// The waivers in force, each with the cases that it covers.
+#[derive(Debug, Default)]
+pub struct Waivers(pub Vec<(Waiver, CaseSet)>);
+
+impl Waivers {
+    /// A case with several criteria is waived when all of them are.
+    pub fn in_force(
+        mut of_cases: Vec<(Waiver, CaseSet)>,
+        criteria: &[Criterion],
+        now: Timestamp,
+    ) -> Self {
+        of_cases.retain(|(waiver, _)| waiver.in_force(now));
+        let unwaived = criteria
+            .iter()
+            .filter(|criterion| criterion.waiver_in_force(now).is_none());
+        let required = CaseSet::union(unwaived.map(|criterion| &criterion.cases));
+        of_cases.extend(criteria.iter().filter_map(|criterion| {
+            Some((
+                criterion.waiver_in_force(now)?.clone(),
+                &criterion.cases - &required,
+            ))
+        }));
+        Self(of_cases)
+    }
+
+    pub fn cases(&self) -> CaseSet {
+        CaseSet::union(self.0.iter().map(|(_, cases)| cases))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grade::testing::{at, criterion, set, waiver};
+
+    #[test]
+    fn a_shared_case_is_waived_only_when_all_its_criteria_are() {
+        let mut criteria = [criterion(&[1, 2]), criterion(&[2, 3])];
+        criteria[0].waiver = Some(waiver(None));
+        assert_eq!(
+            Waivers::in_force(vec![], &criteria, at(5)).cases(),
+            set(&[1])
+        );
+        criteria[1].waiver = Some(waiver(Some(6)));
+        assert_eq!(
+            Waivers::in_force(vec![], &criteria, at(5)).cases(),
+            set(&[1, 2, 3])
+        );
+        assert_eq!(
+            Waivers::in_force(vec![], &criteria, at(6)).cases(),
+            set(&[1])
+        );
+    }
+
+    #[test]
+    fn a_case_waiver_holds_whatever_the_criteria_until_it_expires() {
+        let direct = || vec![(waiver(Some(6)), set(&[2]))];
+        let criteria = [criterion(&[2])];
+        assert_eq!(
+            Waivers::in_force(direct(), &criteria, at(5)).cases(),
+            set(&[2])
+        );
+        assert_eq!(
+            Waivers::in_force(direct(), &criteria, at(7)).cases(),
+            set(&[])
+        );
+    }
+
+    #[test]
+    fn coverage_reports_the_worst_that_is_true() {
+        let mut tied = criterion(&[1, 2]);
+        let of =
+            |tied: &Criterion, passed, owed| tied.coverage(true, &set(passed), &set(owed), at(0));
+        assert_eq!(of(&tied, &[3], &[4]), Coverage::NotRun);
+        assert_eq!(of(&tied, &[1], &[]), Coverage::Passing);
+        assert_eq!(of(&tied, &[1], &[2]), Coverage::Failing);
+        assert_eq!(
+            tied.coverage(false, &set(&[]), &set(&[]), at(0)),
+            Coverage::Uncovered
+        );
+        tied.waiver = Some(waiver(None));
+        assert_eq!(of(&tied, &[], &[2]), Coverage::Waived);
+    }
+}

@@ -1,0 +1,212 @@
+//! What one suite on one branch remembers, kept current as results arrive.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::results::Results;
+use super::set::{CaseNo, CaseSet};
+use crate::name::{ContentNo, RunNo};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Line {
+    pub frozen: CaseSet,
+    /// Masked out of the baseline, the reference and the debts until they run again.
+    pub retired: CaseSet,
+    /// Every case that has had a result of any kind.
+    pub seen: CaseSet,
+    /// Every case known to be a test: it has passed, or failed other than in setup.
+    pub tests: CaseSet,
+    pub reference_run: Option<RunNo>,
+    /// What the reference run graded.
+    pub reference: CaseSet,
+    pub debts: Vec<Debt>,
+    /// From each old id to the id that the case has now.
+    pub renames: BTreeMap<CaseNo, CaseNo>,
+}
+
+/// Cases that failed together and have not passed since.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Debt {
+    pub cases: CaseSet,
+    pub run: RunNo,
+    pub since: Timestamp,
+    pub content: Option<ContentNo>,
+    /// Failures of the run as a whole are owed only until the next run.
+    pub is_fault: bool,
+}
+
+/// Results as they reach a line.
+pub struct Arrival<'a> {
+    pub run: RunNo,
+    pub at: Timestamp,
+    pub content: Option<ContentNo>,
+    pub results: &'a Results,
+    pub proofs: &'a [Proof],
+}
+
+/// Results that speak for the code as it is. Those of a stale report are no proof.
+#[derive(Clone, Debug)]
+pub struct Proof {
+    pub cases: CaseSet,
+    /// For a report that was imported before. It cannot answer a failure that came after it.
+    pub first_imported: Option<Timestamp>,
+}
+
+impl Line {
+    pub fn baseline(&self) -> CaseSet {
+        &self.frozen - &self.retired
+    }
+
+    pub fn owed(&self) -> CaseSet {
+        CaseSet::union(self.debts.iter().map(|debt| &debt.cases)) - &self.retired
+    }
+
+    /// The frozen, owed and reference cases that the run lacks.
+    pub fn lacking(&self, results: &Results) -> CaseSet {
+        ((&self.frozen | &self.reference | &self.owed()) - &self.retired) - &results.all()
+    }
+
+    /// Takes in new results, and returns the debts that they paid.
+    pub fn receive(&mut self, arrival: &Arrival) -> Vec<Debt> {
+        let results = arrival.results;
+        let mut paid = Vec::new();
+        self.debts.retain_mut(|debt| {
+            let later = |proof: &&Proof| proof.first_imported.is_none_or(|at| at > debt.since);
+            let proven = CaseSet::union(
+                arrival
+                    .proofs
+                    .iter()
+                    .filter(later)
+                    .map(|proof| &proof.cases),
+            );
+            let passed = &debt.cases & &results.passed & &proven;
+            debt.cases -= &(&passed | &results.failed);
+            if !passed.is_empty() {
+                paid.push(Debt {
+                    cases: passed,
+                    ..*debt
+                });
+            }
+            let lapsed = debt.is_fault && arrival.run > debt.run && !proven.is_empty();
+            !lapsed && !debt.cases.is_empty()
+        });
+        for (cases, is_fault) in [
+            (&results.failed - &results.faults, false),
+            (results.faults.clone(), true),
+        ] {
+            if !cases.is_empty() {
+                let (run, since, content) = (arrival.run, arrival.at, arrival.content);
+                self.debts.push(Debt {
+                    cases,
+                    run,
+                    since,
+                    content,
+                    is_fault,
+                });
+            }
+        }
+        self.retired -= &(&results.passed | &results.failed);
+        self.seen |= &results.all();
+        self.tests |= &results.graded();
+        paid
+    }
+
+    /// The sizes of a run and of the reference, if the run is the smaller.
+    pub fn shortfall(&self, graded: &CaseSet, waived: &CaseSet) -> Option<(u64, u64)> {
+        let size = |cases: &CaseSet| (cases - waived - &self.retired).len();
+        let (run, reference) = (size(graded), size(&self.reference));
+        (run < reference).then_some((run, reference))
+    }
+
+    /// Makes a whole run the reference. Returns the cases of the last one that it does not have.
+    pub fn weigh(&mut self, run: RunNo, graded: &CaseSet, waived: &CaseSet) -> CaseSet {
+        if self.reference_run == Some(run) {
+            // Never smaller: recording a skip over a pass must not lower the bar.
+            self.reference |= graded;
+            return CaseSet::default();
+        }
+        if self.shortfall(graded, waived).is_some() {
+            return CaseSet::default();
+        }
+        let before = self.reference.clone();
+        self.adopt(run, graded);
+        before - &self.reference
+    }
+
+    /// Makes the run the reference whatever its size, unless a newer one already is.
+    pub fn adopt(&mut self, run: RunNo, graded: &CaseSet) {
+        if self.reference_run <= Some(run) {
+            self.reference_run = Some(run);
+            self.reference = graded.clone();
+        }
+    }
+
+    /// `last_pass` is the newest run in which the case has already passed under its new id.
+    pub fn rename(&mut self, old: CaseNo, new: CaseNo, last_pass: Option<RunNo>) {
+        let carry = |cases: &mut CaseSet| {
+            if cases.remove(old) {
+                cases.insert(new);
+            }
+        };
+        for cases in [
+            &mut self.frozen,
+            &mut self.reference,
+            &mut self.seen,
+            &mut self.tests,
+        ] {
+            carry(cases);
+        }
+        self.retired.remove(new);
+        carry(&mut self.retired);
+        self.debts.retain_mut(|debt| {
+            if last_pass > Some(debt.run) {
+                debt.cases.remove(old);
+            }
+            carry(&mut debt.cases);
+            !debt.cases.is_empty()
+        });
+        self.renames.remove(&new);
+        self.renames.insert(old, new);
+        for target in self.renames.values_mut().filter(|target| **target == old) {
+            *target = new;
+        }
+    }
+
+    /// The ids that the case had before.
+    pub fn former_ids(&self, case: CaseNo) -> impl Iterator<Item = CaseNo> {
+        let renames = self.renames.iter();
+        renames
+            .filter(move |(_, new)| **new == case)
+            .map(|(old, _)| *old)
+    }
+}
+
+/// The cases under the ids that they have now, on any of a branch's lines.
+pub fn follow_renames<'a>(cases: &CaseSet, lines: impl IntoIterator<Item = &'a Line>) -> CaseSet {
+    let mut current = cases.clone();
+    for (&old, &new) in lines.into_iter().flat_map(|line| &line.renames) {
+        if cases.contains(old) {
+            current.remove(old);
+            current.insert(new);
+        }
+    }
+    current
+}
+
+/// Of a feature's cases, those that a new run on `line` should wait for.
+pub fn expected<'a>(
+    cases: &CaseSet,
+    line: &Line,
+    others: impl IntoIterator<Item = &'a Line>,
+) -> CaseSet {
+    let elsewhere = CaseSet::union(
+        others
+            .into_iter()
+            .flat_map(|other| [&other.seen, &other.retired]),
+    );
+    cases - &(elsewhere - &line.seen) - &line.retired
+}
+
+#[cfg(test)]
+mod tests;

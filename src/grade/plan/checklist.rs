@@ -1,0 +1,263 @@
+//! Matches every hint against each evidence item in one pass, and decides each point.
+
+use std::cell::LazyCell;
+use std::rc::Rc;
+
+use aho_corasick::{AhoCorasick, BuildError};
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::flatten::Flat;
+use super::sample::{self, MAX_SAMPLES, Sample};
+use super::{Expect, Point};
+use crate::case::{CaseId, Status};
+use crate::grade::json_size;
+
+pub struct Item<'a> {
+    pub json: &'a str,
+    /// Asked only of items that match, as most do not.
+    pub test_row: &'a dyn Fn() -> Option<TestRow>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TestRow {
+    pub id: CaseId,
+    pub status: Status,
+}
+
+#[derive(Clone)]
+pub struct Checker<'a> {
+    matcher: AhoCorasick,
+    tallies: Vec<Tally<'a>>,
+    items: u64,
+    flat: Flat,
+}
+
+#[derive(Clone)]
+struct Tally<'a> {
+    point: &'a Point,
+    expect: Expect,
+    hint: String,
+    /// The last item that mentioned the hint, counted from 1.
+    last_item: u64,
+    matched: u64,
+    passed_rows: u64,
+    failed_rows: u64,
+    other_rows: u64,
+    samples: Vec<Sample>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(points: &'a [Point], strict: bool) -> Result<Self, BuildError> {
+        let default = if strict {
+            Expect::Passed
+        } else {
+            Expect::Mentioned
+        };
+        let tallies: Vec<_> = points
+            .iter()
+            .map(|point| Tally::new(point, default))
+            .collect();
+        let matcher = AhoCorasick::new(tallies.iter().map(|tally| &tally.hint))?;
+        Ok(Self {
+            matcher,
+            tallies,
+            items: 0,
+            flat: Flat::default(),
+        })
+    }
+
+    pub fn observe(&mut self, item: &Item) {
+        self.items += 1;
+        self.flat.fill(item.json);
+        let row = LazyCell::new(|| {
+            (item.test_row)().map(|row| (row.id.as_str().to_lowercase(), row.status))
+        });
+        let whole =
+            LazyCell::new(|| (item.json.len() < sample::MAX_BYTES).then(|| Rc::from(item.json)));
+        for found in self.matcher.find_overlapping_iter(&self.flat.lower) {
+            let tally = &mut self.tallies[found.pattern().as_usize()];
+            let is_first_mention =
+                std::mem::replace(&mut tally.last_item, self.items) != self.items;
+            if is_first_mention && tally.count(row.as_ref()) && tally.samples.len() < MAX_SAMPLES {
+                tally
+                    .samples
+                    .push(Sample::new(whole.clone(), &self.flat, found.start()));
+            }
+        }
+    }
+
+    pub fn finish(self) -> Checklist {
+        let mut checklist: Vec<_> = self
+            .tallies
+            .iter()
+            .map(|tally| tally.entry(self.items))
+            .collect();
+        // The evidence gives way to a long checklist, but keeps at least half of its room.
+        let room = sample::MAX_BYTES - json_size(&checklist).min(sample::MAX_BYTES / 2);
+        let samples: Vec<_> = self
+            .tallies
+            .iter()
+            .map(|tally| &tally.samples[..])
+            .collect();
+        for (entry, shown) in checklist.iter_mut().zip(sample::deal(&samples, room)) {
+            entry.matched_evidence = shown;
+        }
+
+        let unmet = checklist.iter().filter(|entry| !entry.satisfied);
+        let unmet: Vec<_> = unmet.map(|entry| entry.point.id.clone()).collect();
+        let (total, unsatisfied) = (checklist.len(), unmet.len());
+        let status = match unsatisfied {
+            0 => PlanStatus::Passed,
+            _ if unsatisfied == total => PlanStatus::Failed,
+            _ => PlanStatus::Incomplete,
+        };
+        Checklist {
+            status,
+            checklist,
+            unmet,
+            summary: Summary {
+                total,
+                satisfied: total - unsatisfied,
+                unsatisfied,
+            },
+            warnings: self.tallies.iter().filter_map(Tally::warning).collect(),
+        }
+    }
+}
+
+impl<'a> Tally<'a> {
+    fn new(point: &'a Point, default: Expect) -> Self {
+        Self {
+            point,
+            expect: point.expect.unwrap_or(default),
+            hint: point.verification_hint.to_lowercase(),
+            last_item: 0,
+            matched: 0,
+            passed_rows: 0,
+            failed_rows: 0,
+            other_rows: 0,
+            samples: Vec::new(),
+        }
+    }
+
+    /// Counts an item that mentions the hint, if it bears on the point.
+    fn count(&mut self, row: Option<&(String, Status)>) -> bool {
+        let needs_a_test = matches!(self.expect, Expect::Passed | Expect::Failed);
+        if needs_a_test && !row.is_some_and(|(id, _)| contains_whole(id, &self.hint)) {
+            return false;
+        }
+        self.matched += 1;
+        match row {
+            Some((_, Status::Pass)) => self.passed_rows += 1,
+            Some((_, Status::Fail)) => self.failed_rows += 1,
+            Some((_, Status::Skip | Status::Pending)) => self.other_rows += 1,
+            None => {}
+        }
+        true
+    }
+
+    /// Why the point is not satisfied.
+    fn objection(&self, items: u64) -> Option<&'static str> {
+        match self.expect {
+            _ if items == 0 => Some("There is no evidence."),
+            Expect::Mentioned if self.matched == 0 => Some("No evidence mentions the hint."),
+            Expect::Absent if self.matched > 0 => Some("The evidence mentions the hint."),
+            Expect::Passed | Expect::Failed if self.matched == 0 => {
+                Some("No test has the hint, as a whole word, in its id.")
+            }
+            Expect::Passed if self.failed_rows > 0 => {
+                Some("A test with the hint in its id failed.")
+            }
+            Expect::Passed if self.passed_rows == 0 => {
+                Some("The tests with the hint in their id did not run.")
+            }
+            Expect::Failed if self.failed_rows == 0 => {
+                Some("No test with the hint in its id failed.")
+            }
+            Expect::Mentioned | Expect::Absent | Expect::Passed | Expect::Failed => None,
+        }
+    }
+
+    fn entry(&self, items: u64) -> Entry {
+        let reason = self.objection(items);
+        Entry {
+            point: self.point.clone(),
+            satisfied: reason.is_none(),
+            reason,
+            matched_count: self.matched,
+            matched_evidence: Vec::new(),
+        }
+    }
+
+    fn warning(&self) -> Option<Warning> {
+        let only_unpassed = self.matched > 0 && self.matched == self.failed_rows + self.other_rows;
+        (self.expect == Expect::Mentioned && only_unpassed).then(|| Warning {
+            code: WarningCode::OnlyUnpassedTests,
+            id: Some(self.point.id.clone()),
+            detail: "Only tests that did not pass mention the hint. Use strict to require a pass."
+                .to_owned(),
+        })
+    }
+}
+
+/// Whether `hint` occurs other than as part of a longer word.
+fn contains_whole(id: &str, hint: &str) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let joins = |before: &str, after: &str| before.ends_with(is_word) && after.starts_with(is_word);
+    id.char_indices().any(|(start, _)| {
+        let (before, rest) = id.split_at(start);
+        rest.strip_prefix(hint)
+            .is_some_and(|after| !joins(before, hint) && !joins(hint, after))
+    })
+}
+
+words! {
+    pub enum PlanStatus {
+        Passed = "passed",
+        Incomplete = "incomplete",
+        Failed = "failed",
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Checklist {
+    pub status: PlanStatus,
+    pub checklist: Vec<Entry>,
+    pub unmet: Vec<String>,
+    pub summary: Summary,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub point: Point,
+    pub satisfied: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<&'static str>,
+    pub matched_count: u64,
+    pub matched_evidence: Vec<Box<RawValue>>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub struct Summary {
+    pub total: usize,
+    pub satisfied: usize,
+    pub unsatisfied: usize,
+}
+
+words! {
+    pub enum WarningCode {
+        OnlyUnpassedTests = "only_unpassed_tests",
+        ReportUnusable = "report_unusable",
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Warning {
+    pub code: WarningCode,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    pub detail: String,
+}

@@ -1,0 +1,80 @@
+//! The session's state machine.
+
+use super::next_step::Action;
+
+words! {
+    pub enum State {
+        Plan = "PLAN",
+        Code = "CODE",
+        Author = "AUTHOR",
+        Verify = "VERIFY",
+        Repair = "REPAIR",
+        Ship = "SHIP",
+        Done = "DONE",
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    FeatureStarted,
+    CasesTied,
+    RunOpened,
+    /// A verdict takes the session through `VERIFY` and on, in one step.
+    Graded(Action),
+    Shipped,
+}
+
+/// None where the event leaves the session alone.
+pub fn transition(state: State, event: Event) -> Option<State> {
+    use State::{Author, Code, Done, Plan, Repair, Ship, Verify};
+    match (state, event) {
+        (Done, _) => None,
+        (_, Event::FeatureStarted) => Some(Code),
+        (_, Event::CasesTied) => Some(Author),
+        (Plan | Ship, Event::RunOpened) => Some(Code),
+        (Author | Code | Repair | Verify, Event::RunOpened) => None,
+        (Plan | Ship, Event::Graded(_)) => None,
+        (_, Event::Graded(Action::Ship)) => Some(Ship),
+        (_, Event::Graded(Action::RepairTest)) => Some(Repair),
+        (_, Event::Graded(Action::RepairCode | Action::AddCoverage)) => Some(Code),
+        (_, Event::Shipped) => Some(Done),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::words::Word;
+
+    #[test]
+    fn every_transition() {
+        // From:                              PLAN CODE AUTHOR VERIFY REPAIR SHIP DONE
+        let table = [
+            (Event::FeatureStarted, "CODE CODE CODE CODE CODE CODE -"),
+            (
+                Event::CasesTied,
+                "AUTHOR AUTHOR AUTHOR AUTHOR AUTHOR AUTHOR -",
+            ),
+            (Event::RunOpened, "CODE - - - - CODE -"),
+            (Event::Graded(Action::Ship), "- SHIP SHIP SHIP SHIP - -"),
+            (
+                Event::Graded(Action::RepairTest),
+                "- REPAIR REPAIR REPAIR REPAIR - -",
+            ),
+            (
+                Event::Graded(Action::RepairCode),
+                "- CODE CODE CODE CODE - -",
+            ),
+            (
+                Event::Graded(Action::AddCoverage),
+                "- CODE CODE CODE CODE - -",
+            ),
+            (Event::Shipped, "DONE DONE DONE DONE DONE DONE -"),
+        ];
+        for (event, expected) in table {
+            let after = |&state| transition(state, event).map_or("-", State::word);
+            let row: Vec<_> = State::ALL.iter().map(after).collect();
+            assert_eq!(row.join(" "), expected, "{event:?}");
+        }
+    }
+}
