@@ -1,0 +1,129 @@
+//! Case ids, each kept once and referred to by number everywhere else.
+
+use foldhash::HashMap;
+use rusqlite::params;
+use serde::Serialize;
+
+use super::values::{Json, json};
+use super::{Result, Tx};
+use crate::case::CaseId;
+use crate::grade::set::{CaseNo, CaseSet, Names};
+use crate::name::{CasePattern, Label};
+
+/// About how many rows can be scanned in the time that it takes to look one up.
+const SCAN_ADVANTAGE: usize = 8;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct CaseNotes {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<Label>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Label>,
+}
+
+impl Tx<'_> {
+    pub fn case_no(&self, id: &CaseId) -> Result<Option<CaseNo>> {
+        self.first("SELECT no FROM cases WHERE id = ?1", [id], |row| row.get(0))
+    }
+
+    pub fn case_id(&self, no: CaseNo) -> Result<CaseId> {
+        self.value("SELECT id FROM cases WHERE no = ?1", [no])
+    }
+
+    pub fn register(&self, id: &CaseId) -> Result<CaseNo> {
+        self.case_no(id)?.map_or_else(|| self.insert_case(id), Ok)
+    }
+
+    /// The number of each of these distinct ids, in order. New ones are added.
+    pub fn register_all(&self, ids: &[&CaseId]) -> Result<Vec<CaseNo>> {
+        let known: u32 = self.value("SELECT coalesce(max(no), 0) FROM cases", [])?;
+        if known as usize > ids.len() * SCAN_ADVANTAGE {
+            return ids.iter().map(|id| self.register(id)).collect();
+        }
+        let positions: HashMap<&[u8], usize> = ids
+            .iter()
+            .map(|id| id.as_str().as_bytes())
+            .zip(0..)
+            .collect();
+        let mut numbers = vec![None; ids.len()];
+        self.all::<_, ()>("SELECT no, id FROM cases NOT INDEXED", [], |row| {
+            if let Some(&position) = positions.get(row.get_ref(1)?.as_bytes()?) {
+                numbers[position] = Some(row.get(0)?);
+            }
+            Ok(())
+        })?;
+        let numbered = numbers.into_iter().zip(ids);
+        numbered
+            .map(|(no, id)| no.map_or_else(|| self.insert_case(id), Ok))
+            .collect()
+    }
+
+    fn insert_case(&self, id: &CaseId) -> Result<CaseNo> {
+        self.execute("INSERT INTO cases (id) VALUES (?1)", [id])?;
+        Ok(CaseNo(self.0.last_insert_rowid() as u32))
+    }
+
+    pub fn names(&self, cases: &CaseSet) -> Result<Names> {
+        let (Some(first), Some(last)) = (cases.0.min(), cases.0.max()) else {
+            return Ok(Names::default());
+        };
+        if (last - first) as usize > cases.len() as usize * SCAN_ADVANTAGE {
+            return cases.iter().map(|no| Ok((no, self.case_id(no)?))).collect();
+        }
+        let mut names = Vec::new();
+        self.all::<_, ()>(
+            "SELECT no, id FROM cases WHERE no BETWEEN ?1 AND ?2",
+            [first, last],
+            |row| {
+                let no = row.get(0)?;
+                if cases.contains(no) {
+                    names.push((no, row.get(1)?));
+                }
+                Ok(())
+            },
+        )?;
+        Ok(names.into_iter().collect())
+    }
+
+    /// The case with this id or, if there is none, all that it matches as a pattern.
+    pub fn find_cases(&self, pattern: &CasePattern) -> Result<CaseSet> {
+        match self.case_no(&pattern.literal())? {
+            None if pattern.has_wildcard() => self.matching_cases(pattern),
+            known => Ok(known.into_iter().collect()),
+        }
+    }
+
+    pub(super) fn matching_cases(&self, pattern: &CasePattern) -> Result<CaseSet> {
+        // Only `*` is special to callers: `tax[*]` means the parameters of `tax`.
+        let glob = pattern.replace('[', "[[]").replace('?', "[?]");
+        self.all("SELECT no FROM cases WHERE id GLOB ?1", [glob], |row| {
+            row.get(0)
+        })
+    }
+
+    pub fn case_notes(&self, case: CaseNo) -> Result<CaseNotes> {
+        let sql = "SELECT title, steps FROM case_notes WHERE case_no = ?1";
+        let notes = self.first(sql, [case], |row| {
+            Ok(CaseNotes {
+                title: row.get(0)?,
+                steps: json(row, 1)?,
+            })
+        })?;
+        Ok(notes.unwrap_or_default())
+    }
+
+    /// Sets what is given and keeps the rest.
+    pub fn annotate_case(
+        &self,
+        case: CaseNo,
+        title: Option<&Label>,
+        steps: Option<&[Label]>,
+    ) -> Result<()> {
+        self.execute(
+            "INSERT INTO case_notes VALUES (?1, ?2, coalesce(?3, '[]'))
+             ON CONFLICT DO UPDATE SET title = coalesce(?2, title), steps = coalesce(?3, steps)",
+            params![case, title, steps.map(Json)],
+        )?;
+        Ok(())
+    }
+}

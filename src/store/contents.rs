@@ -1,0 +1,122 @@
+//! Contents, and what each suite has shown on them.
+//!
+//! A content's files are cut into chunks at points that depend only on their paths. Contents share
+//! their equal chunks, so an edit in a repository of 50,000 files adds a few kilobytes.
+
+use bstr::ByteSlice;
+use roaring::RoaringBitmap;
+use rusqlite::params;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+use super::values::{Json, bitmap, json, read_bitmap};
+use super::{Result, Tx};
+use crate::grade::content::{Content, File, Fingerprint};
+use crate::grade::history::Trial;
+use crate::grade::set::CaseSet;
+use crate::name::{ContentNo, Suite};
+
+const FILES_PER_CHUNK: u64 = 64;
+
+impl Tx<'_> {
+    pub fn content_no(&self, fingerprint: Fingerprint) -> Result<Option<ContentNo>> {
+        self.first(
+            "SELECT no FROM contents WHERE fingerprint = ?1",
+            [fingerprint],
+            |row| row.get(0),
+        )
+    }
+
+    pub fn insert_content(&self, fingerprint: Fingerprint, content: &Content) -> Result<ContentNo> {
+        let ends_chunk = |file: &File| xxh3_64(&file.path).is_multiple_of(FILES_PER_CHUNK);
+        let chunks = content
+            .files()
+            .split_inclusive(ends_chunk)
+            .map(|files| self.chunk_no(files));
+        let chunks: RoaringBitmap = chunks.collect::<Result<_>>()?;
+        let sql = "INSERT INTO contents (fingerprint, chunks) VALUES (?1, ?2) RETURNING no";
+        self.value(sql, params![fingerprint, bitmap(&chunks)?])
+    }
+
+    fn chunk_no(&self, files: &[File]) -> Result<u32> {
+        let mut bytes = Vec::new();
+        for file in files {
+            bytes.extend_from_slice(&file.path);
+            bytes.push(0);
+            bytes.extend_from_slice(&file.version.to_le_bytes());
+        }
+        let digest = xxh3_128(&bytes).to_be_bytes();
+        match self.first("SELECT no FROM chunks WHERE digest = ?1", [digest], |row| {
+            row.get(0)
+        })? {
+            Some(no) => Ok(no),
+            None => self.value(
+                "INSERT INTO chunks (digest, files) VALUES (?1, ?2) RETURNING no",
+                params![digest, bytes],
+            ),
+        }
+    }
+
+    /// None once it has been pruned.
+    pub fn content(&self, no: ContentNo) -> Result<Option<Content>> {
+        let sql = "SELECT chunks FROM contents WHERE no = ?1";
+        let Some(chunks) = self.first(sql, [no], |row| Ok(read_bitmap(row.get_ref(0)?)?))? else {
+            return Ok(None);
+        };
+        let mut files = Vec::new();
+        for chunk in chunks {
+            let bytes: Vec<u8> = self.value("SELECT files FROM chunks WHERE no = ?1", [chunk])?;
+            let mut rest = &bytes[..];
+            while let Some(end) = rest.find_byte(0)
+                && let Some((version, after)) = rest[end + 1..].split_first_chunk()
+            {
+                files.push(File {
+                    path: rest[..end].into(),
+                    version: u64::from_le_bytes(*version),
+                });
+                rest = after;
+            }
+        }
+        Ok(Some(Content::new(files)))
+    }
+
+    pub fn trial(&self, content: Option<ContentNo>, suite: &Suite) -> Result<Trial> {
+        let sql = "SELECT passed, ever_failed, eased, edited_tests FROM trials
+                   WHERE content = coalesce(?1, 0) AND suite = ?2";
+        let trial = self.first(sql, params![content, suite], |row| {
+            Ok(Trial {
+                passed: row.get(0)?,
+                ever_failed: row.get(1)?,
+                eased: row.get(2)?,
+                edited_tests: json(row, 3)?,
+            })
+        })?;
+        Ok(trial.unwrap_or_default())
+    }
+
+    pub fn save_trial(
+        &self,
+        content: Option<ContentNo>,
+        suite: &Suite,
+        trial: &Trial,
+    ) -> Result<()> {
+        self.execute(
+            "INSERT OR REPLACE INTO trials VALUES (coalesce(?1, 0), ?2, ?3, ?4, ?5, ?6)",
+            params![
+                content,
+                suite,
+                trial.passed,
+                trial.ever_failed,
+                trial.eased,
+                Json(&trial.edited_tests)
+            ],
+        )?;
+        Ok(())
+    }
+
+    /// The cases that passed on this content, in any suite.
+    pub fn passed_on(&self, content: Option<ContentNo>) -> Result<CaseSet> {
+        let sql = "SELECT passed FROM trials WHERE content = coalesce(?1, 0)";
+        let passed: Vec<CaseSet> = self.all(sql, [content], |row| row.get(0))?;
+        Ok(CaseSet::union(&passed))
+    }
+}

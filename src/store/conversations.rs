@@ -1,0 +1,50 @@
+//! What the hook remembers of an agent's conversations.
+
+use jiff::Timestamp;
+use rusqlite::params;
+
+use super::values::{Time, time};
+use super::{Result, Tx, WorktreeKey};
+use crate::grade::content::Fingerprint;
+use crate::name::{ContentNo, Label, RunNo};
+
+pub struct Start {
+    pub content: ContentNo,
+    pub at: Timestamp,
+}
+
+impl Tx<'_> {
+    /// The first start stands: clients announce another when they resume or compact.
+    pub fn note_start(
+        &self,
+        conversation: &Label,
+        worktree: &WorktreeKey,
+        content: ContentNo,
+        now: Timestamp,
+    ) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO conversations VALUES (?1, ?2, ?3, ?4)";
+        self.execute(sql, params![conversation, worktree, content, Time(now)])?;
+        Ok(())
+    }
+
+    pub fn start_of(&self, conversation: &Label, worktree: &WorktreeKey) -> Result<Option<Start>> {
+        let sql = "SELECT content, started_at FROM conversations WHERE id = ?1 AND worktree = ?2";
+        self.first(sql, params![conversation, worktree], |row| {
+            Ok(Start {
+                content: row.get(0)?,
+                at: time(row, 1)?,
+            })
+        })
+    }
+
+    /// False if the conversation was already reminded in this very state.
+    pub fn note_reminder(
+        &self,
+        conversation: &Label,
+        content: Fingerprint,
+        run: Option<RunNo>,
+    ) -> Result<bool> {
+        let sql = "INSERT OR IGNORE INTO reminders VALUES (?1, ?2, coalesce(?3, 0))";
+        Ok(self.execute(sql, params![conversation, content, run])? == 1)
+    }
+}

@@ -1,0 +1,115 @@
+//! How the program's types are kept in columns.
+
+use jiff::Timestamp;
+use roaring::RoaringBitmap;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
+use rusqlite::{Error, Result, Row, RowIndex};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{DecisionKind, WorktreeKey};
+use crate::case::CaseId;
+use crate::grade::cause::Bucket;
+use crate::grade::content::Fingerprint;
+use crate::grade::plan::Kind;
+use crate::grade::session::State;
+use crate::grade::set::{CaseNo, CaseSet};
+use crate::name::{
+    Branch, CasePattern, ContentNo, CriterionId, FeatureId, Label, PlanId, Reason, ReleaseId,
+    RunId, RunNo, SessionId, Suite,
+};
+use crate::words::Word;
+
+/// Keeps each of the types as the SQL value that `$to` makes of it and `$from` reads back.
+macro_rules! columns {
+    ($($kept:ty),+ => |$value:ident| $to:expr, |$column:ident| $from:expr) => {$(
+        impl ToSql for $kept {
+            fn to_sql(&self, assign: Assign) -> Result<()> {
+                let $value = self;
+                $to.to_sql(assign)
+            }
+        }
+
+        impl FromSql for $kept {
+            fn column_result($column: ValueRef<'_>) -> FromSqlResult<Self> {
+                $from
+            }
+        }
+    )+};
+}
+
+columns!(
+    Branch, CasePattern, CriterionId, FeatureId, Label, PlanId, Reason, ReleaseId, RunId, SessionId, Suite
+        => |name| name.to_string(), |column| column.as_str()?.parse().map_err(FromSqlError::other)
+);
+columns!(
+    Bucket, DecisionKind, Kind, State
+        => |word| word.word(), |column| Word::parse(column.as_str()?).ok_or(FromSqlError::InvalidType)
+);
+columns!(CaseNo, ContentNo, RunNo => |no| no.0, |column| FromSql::column_result(column).map(Self));
+columns!(WorktreeKey => |key| key.0.as_str(), |column| FromSql::column_result(column).map(Self));
+columns!(CaseId => |id| id.as_str(), |column| column.as_str().map(CaseId::new));
+columns!(
+    Fingerprint => |print| print.0.to_be_bytes(),
+    |column| FromSql::column_result(column).map(|bytes| Self(u128::from_be_bytes(bytes)))
+);
+columns!(CaseSet => |cases| bitmap(&cases.0)?, |column| read_bitmap(column).map(Self));
+
+/// Null when empty, as most of a run's sets are.
+pub fn bitmap(numbers: &RoaringBitmap) -> Result<Option<Vec<u8>>> {
+    if numbers.is_empty() {
+        return Ok(None);
+    }
+    let mut compact = numbers.clone();
+    compact.optimize();
+    let mut bytes = Vec::with_capacity(compact.serialized_size());
+    compact
+        .serialize_into(&mut bytes)
+        .map_err(|error| Error::ToSqlConversionFailure(error.into()))?;
+    Ok(Some(bytes))
+}
+
+pub fn read_bitmap(column: ValueRef) -> FromSqlResult<RoaringBitmap> {
+    match column.as_blob_or_null()? {
+        Some(bytes) => RoaringBitmap::deserialize_from(bytes).map_err(FromSqlError::other),
+        None => Ok(RoaringBitmap::new()),
+    }
+}
+
+pub struct Time(pub Timestamp);
+
+columns!(
+    Time => |time| time.0.as_microsecond(),
+    |column| Timestamp::from_microsecond(column.as_i64()?).map(Self).map_err(FromSqlError::other)
+);
+
+pub fn time(row: &Row, column: impl RowIndex) -> Result<Timestamp> {
+    row.get(column).map(|Time(time)| time)
+}
+
+pub fn optional_time(row: &Row, column: impl RowIndex) -> Result<Option<Timestamp>> {
+    Ok(row.get::<_, Option<Time>>(column)?.map(|Time(time)| time))
+}
+
+pub struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, assign: Assign) -> Result<()> {
+        let json = serde_json::to_string(&self.0);
+        json.map_err(|error| Error::ToSqlConversionFailure(error.into()))?
+            .to_sql(assign)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(column: ValueRef<'_>) -> FromSqlResult<Self> {
+        let json = column.as_str_or_null()?.unwrap_or("null");
+        serde_json::from_str(json)
+            .map(Self)
+            .map_err(FromSqlError::other)
+    }
+}
+
+pub fn json<T: DeserializeOwned>(row: &Row, column: impl RowIndex) -> Result<T> {
+    row.get(column).map(|Json(value)| value)
+}
