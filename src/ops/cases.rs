@@ -1,0 +1,241 @@
+//! `case.update`.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::branch::BranchLines;
+use super::{Reply, Workspace, features};
+use crate::case::CaseId;
+use crate::error::{Error, ErrorCode, Result};
+use crate::grade::set::{CaseNo, CaseSet};
+use crate::name::{CasePattern, CriterionId, Label, Reason, Suite};
+use crate::store::{Decision, DecisionKind, Tx};
+use crate::text::{count, quote};
+use crate::tool::Tool;
+
+/// How far back a rename looks for a pass under the new id.
+const RECENT_RUNS: usize = 50;
+const LISTED_CASES: usize = 200;
+const LISTED_BYTES: usize = 8_000;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct UpdateCase {
+    /// A case's id, or a pattern with *.
+    pub case_id: CasePattern,
+    pub title: Option<Label>,
+    pub steps: Option<Vec<Label>>,
+    /// Ties the case to this criterion.
+    pub ac_id: Option<CriterionId>,
+    /// The test's new id. Its history, criteria, waiver and frozen place follow.
+    pub rename_to: Option<CasePattern>,
+    /// The test was removed on purpose. Needs a reason.
+    pub retire: Option<bool>,
+    pub reason: Option<Reason>,
+    /// Renames or retires in this suite only.
+    pub suite: Option<Suite>,
+}
+
+impl UpdateCase {
+    pub fn of(case_id: CasePattern, reason: Option<Reason>, suite: Option<Suite>) -> Self {
+        Self {
+            case_id,
+            title: None,
+            steps: None,
+            ac_id: None,
+            rename_to: None,
+            retire: None,
+            reason,
+            suite,
+        }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Updated {
+    case_ids: Vec<CaseId>,
+    updated: u64,
+}
+
+pub fn update_case(ws: &Workspace, args: UpdateCase) -> Result<Reply<Updated>> {
+    let retires = args.retire == Some(true);
+    if retires && args.reason.is_none() {
+        return Err(Error::bad_argument("reason", "say why the case is retired"));
+    }
+    if retires && args.rename_to.is_some() {
+        return Err(Error::bad_argument(
+            "renameTo",
+            "a case is either renamed or retired",
+        ));
+    }
+    ws.update(|tx| {
+        let mut cases = find(ws, tx, &args.case_id)?;
+        let mut verb = "Updated";
+        if let Some(new) = &args.rename_to {
+            cases = [rename(ws, tx, &cases, new, &args)?].into_iter().collect();
+            verb = "Renamed";
+        } else if retires {
+            retire(ws, tx, &cases, &args)?;
+            verb = "Retired";
+        }
+        if let Some(criterion) = &args.ac_id {
+            features::require_criterion(ws, tx, criterion)?;
+            if args.rename_to.is_none() && tx.case_no(&args.case_id.literal())?.is_none() {
+                tx.tie_pattern(criterion, &args.case_id)?;
+            } else {
+                cases
+                    .iter()
+                    .try_for_each(|case| tx.tie_case(criterion, case))?;
+            }
+        }
+        if args.title.is_some() || args.steps.is_some() {
+            cases.iter().try_for_each(|case| {
+                tx.annotate_case(case, args.title.as_ref(), args.steps.as_deref())
+            })?;
+        }
+        let message = format!("{verb} {}.", count(cases.len(), "case"));
+        let body = Updated {
+            case_ids: listed(tx, &cases)?,
+            updated: cases.len(),
+        };
+        Ok(Reply::new(ws, message, body, &[Tool::Verify, Tool::Import]))
+    })
+}
+
+fn rename(
+    ws: &Workspace,
+    tx: &Tx,
+    cases: &CaseSet,
+    new_id: &CasePattern,
+    args: &UpdateCase,
+) -> Result<CaseNo> {
+    let Some(old) = cases.iter().next().filter(|_| cases.len() == 1) else {
+        return Err(Error::bad_argument(
+            "caseId",
+            format!("it matches {} cases; rename one at a time", cases.len()),
+        ));
+    };
+    let new = tx.register(&new_id.literal())?;
+    if new == old {
+        return Err(Error::bad_argument(
+            "renameTo",
+            "it is the id that the case already has",
+        ));
+    }
+    let mut branch = BranchLines::enter_current(ws, tx)?;
+    for suite in suites(&branch, args)? {
+        let runs = tx.history(&branch.name, &suite, RECENT_RUNS)?;
+        let last_result = runs
+            .iter()
+            .find(|run| run.results.graded().contains(new) && run.marks.staleness.is_none());
+        let last_pass = last_result.filter(|run| run.results.passed.contains(new));
+        branch
+            .line(&suite)
+            .rename(old, new, last_pass.map(|run| run.no));
+        branch.save(tx, &suite)?;
+    }
+    if let Some((waiver, _)) = tx
+        .case_waivers()?
+        .iter()
+        .find(|(_, waived)| waived.contains(old))
+    {
+        tx.set_case_waiver(&[new].into_iter().collect(), Some(waiver))?;
+    }
+    let notes = tx.case_notes(old)?;
+    tx.annotate_case(
+        new,
+        notes.title.as_ref(),
+        Some(&notes.steps[..]).filter(|steps| !steps.is_empty()),
+    )?;
+    log(
+        tx,
+        DecisionKind::Rename,
+        branch,
+        format!("to {new_id}, in {}", scope(args)),
+        cases,
+        args,
+    )?;
+    Ok(new)
+}
+
+fn retire(ws: &Workspace, tx: &Tx, cases: &CaseSet, args: &UpdateCase) -> Result<()> {
+    let mut branch = BranchLines::enter_current(ws, tx)?;
+    for suite in suites(&branch, args)? {
+        branch.line(&suite).retired |= cases;
+        branch.save(tx, &suite)?;
+    }
+    log(
+        tx,
+        DecisionKind::Retire,
+        branch,
+        format!("in {}", scope(args)),
+        cases,
+        args,
+    )
+}
+
+fn suites(branch: &BranchLines, args: &UpdateCase) -> Result<Vec<Suite>> {
+    match &args.suite {
+        Some(suite) if branch.lines.contains_key(suite) => Ok(vec![suite.clone()]),
+        Some(suite) => Err(Error::bad_argument(
+            "suite",
+            format!(
+                "{} has not run on this branch; leave it out for all",
+                quote(suite)
+            ),
+        )),
+        None if branch.lines.is_empty() => Ok(vec![Suite::default()]),
+        None => Ok(branch.lines.keys().cloned().collect()),
+    }
+}
+
+fn scope(args: &UpdateCase) -> String {
+    args.suite
+        .as_ref()
+        .map_or("every suite".to_owned(), |suite| format!("suite {suite}"))
+}
+
+fn log(
+    tx: &Tx,
+    kind: DecisionKind,
+    branch: BranchLines,
+    subject: String,
+    cases: &CaseSet,
+    args: &UpdateCase,
+) -> Result<()> {
+    let (at, reason, cases) = (Timestamp::now(), args.reason.clone(), cases.clone());
+    Ok(tx.record_decision(&Decision {
+        at,
+        kind,
+        branch: branch.name,
+        subject,
+        reason,
+        cases,
+    })?)
+}
+
+/// The case with this id, or all that it matches as a pattern: at least one.
+pub(super) fn find(ws: &Workspace, tx: &Tx, pattern: &CasePattern) -> Result<CaseSet> {
+    let cases = tx.find_cases(pattern)?;
+    if cases.is_empty() {
+        let list = ws.voice.name(Tool::GetRun);
+        let hint = format!(
+            "No case matches {}. Use an id as {list} gives it, or a pattern with *.",
+            quote(pattern)
+        );
+        return Err(ErrorCode::CaseNotFound.with(hint));
+    }
+    Ok(cases)
+}
+
+/// As many of the smallest ids as a reply has room for.
+pub(super) fn listed(tx: &Tx, cases: &CaseSet) -> Result<Vec<CaseId>> {
+    let (mut ids, mut bytes) = (tx.names(cases)?.sorted(cases, LISTED_CASES), 0);
+    ids.retain(|id| {
+        bytes += crate::grade::json_size(id);
+        bytes <= LISTED_BYTES
+    });
+    Ok(ids)
+}

@@ -1,0 +1,121 @@
+//! `shipgate grade`: a verdict on files alone, with no store and no git.
+
+use std::path::Path;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::baseline::Baseline;
+use super::import::narrow;
+use super::review::Review;
+use super::verify::Basis;
+use crate::case::{Case, CaseId, Outcome};
+use crate::error::Result;
+use crate::grade::criteria::Waivers;
+use crate::grade::message;
+use crate::grade::results::{FailedCase, Results};
+use crate::grade::set::{CaseNo, CaseSet};
+use crate::grade::snapshot::{Grading, Origin, Snapshot};
+use crate::report::{self, Stdin};
+use crate::watch::Watch;
+
+pub struct GradeFiles<'a> {
+    pub paths: &'a [String],
+    pub exit_code: Option<i64>,
+    pub baseline: Option<&'a str>,
+    pub base: &'a Path,
+}
+
+#[derive(Serialize)]
+pub struct GradedFiles {
+    pub message: String,
+    pub snapshot: Snapshot,
+    #[serde(skip)]
+    basis: Basis,
+    /// A case's number is its position here.
+    #[serde(skip)]
+    cases: Vec<Case>,
+}
+
+pub fn grade_files(args: &GradeFiles, watch: &dyn Watch) -> Result<GradedFiles> {
+    let baseline = args
+        .baseline
+        .map(|path| Baseline::read(path, args.base))
+        .transpose()?;
+    let reports = report::read_all(args.paths, args.base, Stdin::Allowed, watch)?;
+    let exit_code = args.exit_code.map(narrow);
+    let fault = report::unexplained_failure(&reports, exit_code);
+    let mut cases = report::merge(reports)?;
+    cases.extend(fault);
+
+    let (mut results, mut failures) = (Results::default(), Vec::new());
+    for (case, no) in cases.iter().zip((0..).map(CaseNo)) {
+        results.add(no, &case.outcome);
+        if let Outcome::Fail(failure) = &case.outcome {
+            failures.push(FailedCase::new(no, failure, args.base));
+        }
+    }
+    let mut ids: Vec<_> = cases.iter().map(|case| &case.id).collect();
+    let (frozen, waivers) = baseline
+        .as_ref()
+        .map(|baseline| number(baseline, &mut ids))
+        .unwrap_or_default();
+
+    let grading = Grading::new(&results, true, &frozen, &waivers.cases());
+    let names = grading
+        .mentioned()
+        .iter()
+        .map(|no| (no, ids[no.0 as usize].clone()))
+        .collect();
+    let snapshot = grading.snapshot(Origin::default(), &failures, &names);
+    let message = message::message(&snapshot, None, grading.waived_failures)
+        + &message::blank_report_note(cases.is_empty(), exit_code);
+    Ok(GradedFiles {
+        message,
+        snapshot,
+        basis: Basis {
+            grading,
+            failures,
+            names,
+            waivers,
+        },
+        cases,
+    })
+}
+
+/// The baseline in case numbers. The ids that the reports lack are added to `ids`.
+fn number<'a>(baseline: &'a Baseline, ids: &mut Vec<&'a CaseId>) -> (CaseSet, Waivers) {
+    let mut numbers: HashMap<_, _> = ids.iter().copied().zip((0..).map(CaseNo)).collect();
+    let mut number = |id: &'a CaseId| {
+        *numbers.entry(id).or_insert_with(|| {
+            ids.push(id);
+            CaseNo(ids.len() as u32 - 1)
+        })
+    };
+    let frozen = baseline.frozen.iter().map(&mut number).collect();
+    let alike = baseline
+        .waived
+        .chunk_by(|(_, one), (_, other)| one == other);
+    let waivers = alike.map(|lines| {
+        (
+            lines[0].1.clone(),
+            lines.iter().map(|(id, _)| number(id)).collect(),
+        )
+    });
+    (
+        frozen,
+        Waivers::in_force(waivers.collect(), &[], Timestamp::now()),
+    )
+}
+
+impl GradedFiles {
+    pub fn review(&self) -> Result<Review<'_>> {
+        let message_of =
+            |case: CaseNo| match self.cases.get(case.0 as usize).map(|case| &case.outcome) {
+                Some(Outcome::Fail(failure)) => Ok(Some(failure.message.to_string())),
+                _ => Ok(None),
+            };
+        Review::new(&self.snapshot, None, &self.basis, message_of)
+    }
+}

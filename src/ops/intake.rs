@@ -1,0 +1,246 @@
+//! Adds results to a run, and brings its line up to date. Recording and importing both end here.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::branch::{self, BranchLines};
+use super::worktree::{self, Observation, Worktree};
+use super::{Workspace, runs};
+use crate::case::{Case, Outcome};
+use crate::error::{ErrorCode, Result};
+use crate::grade::cause::Bucket;
+use crate::grade::line::{Arrival, Debt, Proof};
+use crate::grade::results::{FailedCase, Results};
+use crate::grade::set::{CaseNo, CaseSet};
+use crate::name::{ContentNo, RunId};
+use crate::store::{Run, Tx, WorktreeKey};
+use crate::text::quote;
+
+/// The worktree in which results were produced, as it is when they arrive.
+pub struct Site {
+    key: WorktreeKey,
+    pub root: PathBuf,
+    pub observation: Observation,
+    pub at: Timestamp,
+}
+
+impl Site {
+    /// That of the run, unless the caller names another. Git is asked before the store is locked.
+    pub fn observe(ws: &Workspace, run: Option<&RunId>, reports: &[&Path]) -> Result<Self> {
+        let at = Timestamp::now();
+        let (run, mut known_reports) = ws.read(|tx| {
+            Ok((
+                run.map(|id| ws.run(tx, id)).transpose()?,
+                tx.report_paths()?,
+            ))
+        })?;
+        let (key, root) = match run.filter(|_| !ws.is_named) {
+            Some(run) => (run.worktree.clone(), ws.root_of(&run).to_owned()),
+            None => (ws.worktree_key(), ws.root().to_owned()),
+        };
+        known_reports.extend(
+            reports
+                .iter()
+                .filter_map(|report| worktree::path_in(&root, report)),
+        );
+        Ok(Self {
+            observation: Worktree::observe(ws, &root, known_reports)?,
+            key,
+            root,
+            at,
+        })
+    }
+
+    pub fn enter_branch(&self, tx: &Tx) -> Result<BranchLines> {
+        let current = self.observation.as_ref().ok().and_then(Worktree::branch);
+        let name = current.map_or_else(|| branch::last_recorded(tx, &self.key), Ok)?;
+        BranchLines::enter(tx, name, &self.root, &self.key)
+    }
+}
+
+/// The cases in a range of those being added that speak for the code as it is.
+pub struct Witness {
+    pub cases: Range<usize>,
+    pub first_imported: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    Report,
+    Caller,
+}
+
+pub struct Intake<'a> {
+    tx: &'a Tx<'a>,
+    pub site: &'a Site,
+    pub run: Run,
+    /// The site's content. None where git cannot say.
+    pub content: Option<ContentNo>,
+}
+
+impl<'a> Intake<'a> {
+    pub fn begin(tx: &'a Tx, site: &'a Site, run: Run) -> Result<Self> {
+        let previous = tx
+            .latest_run_with_results(&site.key)?
+            .and_then(|previous| previous.content);
+        let identify =
+            |worktree: &Worktree| worktree.identify(tx, run.content.into_iter().chain(previous));
+        let content = site.observation.as_ref().ok().map(identify).transpose()?;
+        Ok(Self {
+            tx,
+            site,
+            run,
+            content,
+        })
+    }
+
+    pub fn worktree_key(&self) -> &WorktreeKey {
+        &self.site.key
+    }
+
+    /// The ids of `cases` are distinct.
+    pub fn add(
+        &mut self,
+        ws: &Workspace,
+        cases: &[Case],
+        witnesses: &[Witness],
+        source: Source,
+    ) -> Result<()> {
+        let tx = self.tx;
+        let mut branch = self.settle()?;
+        let numbers = tx.register_all(&cases.iter().map(|case| &case.id).collect::<Vec<_>>())?;
+        if let Some(position) = numbers.iter().position(|&no| self.run.locked.contains(no)) {
+            return Err(ErrorCode::ResultLocked.with(format!(
+                "{} already has a result from a report in this run. Run the tests again and import the report \
+                 as a new run, without a testRunId.",
+                quote(cases[position].id.as_str())
+            )));
+        }
+        ws.watch.check()?;
+
+        let mut results = Results::default();
+        cases
+            .iter()
+            .zip(&numbers)
+            .for_each(|(case, &no)| results.add(no, &case.outcome));
+        let setup_failures = self.save_details(ws, cases, &numbers, &results.all())?;
+        results.faults = setup_failures - &branch.all(|line| line.tests.clone());
+
+        let run = &mut self.run;
+        run.results.absorb(&results);
+        runs::check_size(run)?;
+        match source {
+            Source::Report => run.locked |= &results.all(),
+            Source::Caller => run.marks.self_reported = true,
+        }
+
+        let proof = |witness: &Witness| Proof {
+            cases: numbers[witness.cases.clone()].iter().copied().collect(),
+            first_imported: witness.first_imported,
+        };
+        let proofs: Vec<_> = witnesses.iter().map(proof).collect();
+        let waived = branch.waivers(tx, self.site.at)?.cases();
+        let line = branch.line(&run.suite);
+        let paid = line.receive(&Arrival {
+            run: run.no,
+            at: self.site.at,
+            content: self.content,
+            results: &results,
+            proofs: &proofs,
+        });
+        run.marks.dropped |= &line.weigh(run.no, &run.results.graded(), &waived);
+        branch.save(tx, &run.suite)?;
+        self.note_trial(&results, &proofs, &paid)
+    }
+
+    /// First results fix the run's worktree, branch and content.
+    fn settle(&mut self) -> Result<BranchLines> {
+        let (run, site) = (&mut self.run, self.site);
+        if run.arrived_at.is_some() {
+            run.marks.mixed |= run
+                .content
+                .zip(self.content)
+                .is_some_and(|(first, now)| first != now);
+            return BranchLines::of_run(self.tx, run);
+        }
+        let branch = site.enter_branch(self.tx)?;
+        run.branch = branch.name.clone();
+        run.worktree = site.key.clone();
+        run.worktree_path = site.root.clone();
+        run.arrived_at = Some(site.at);
+        run.content = self.content;
+        match &site.observation {
+            Ok(worktree) => run.git = worktree.git_state(),
+            Err(cause) => run.no_git = Some(cause.clone()),
+        }
+        Ok(branch)
+    }
+
+    /// Returns the cases that failed in setup.
+    fn save_details(
+        &self,
+        ws: &Workspace,
+        cases: &[Case],
+        numbers: &[CaseNo],
+        incoming: &CaseSet,
+    ) -> Result<CaseSet> {
+        let (tx, run) = (self.tx, &self.run);
+        tx.delete_details(
+            run.no,
+            &((&run.results.failed | &run.results.skipped) & incoming),
+        )?;
+        let mut measures = tx.measures(run.no)?;
+        let (mut setup_failures, mut retried) = (CaseSet::default(), Vec::new());
+        for (case, &no) in cases.iter().zip(numbers) {
+            let retries = match &case.outcome {
+                Outcome::Fail(failure) => {
+                    ws.watch.check()?;
+                    let failed = FailedCase::new(no, failure, &self.site.root);
+                    if failed.cause.bucket == Bucket::Setup {
+                        setup_failures.insert(no);
+                    }
+                    tx.insert_failure(run.no, &failed, &failure.message)?;
+                    failure.retries
+                }
+                Outcome::Skip {
+                    reason: Some(reason),
+                } => tx.insert_skip_reason(run.no, no, reason).map(|()| 0)?,
+                Outcome::Pass { retries } => *retries,
+                Outcome::Skip { reason: None } | Outcome::Pending => 0,
+            };
+            let earlier =
+                measures.retries.get(no).unwrap_or(0) + u32::from(run.results.failed.contains(no));
+            retried.extend(
+                Some((no, retries.saturating_add(earlier))).filter(|(_, retries)| *retries > 0),
+            );
+        }
+        let durations = cases
+            .iter()
+            .zip(numbers)
+            .filter_map(|(case, &no)| Some((no, case.duration_ms?)));
+        measures.millis.replace(incoming, durations);
+        measures.retries.replace(incoming, retried.into_iter());
+        tx.save_measures(run.no, &measures)?;
+        Ok(setup_failures)
+    }
+
+    fn note_trial(&mut self, results: &Results, proofs: &[Proof], paid: &[Debt]) -> Result<()> {
+        let mut trial = self.tx.trial(self.content, &self.run.suite)?;
+        let recovered = trial.receive(
+            results,
+            &CaseSet::union(proofs.iter().map(|proof| &proof.cases)),
+        );
+        if let Ok(worktree) = &self.site.observation {
+            self.run.marks.recovered |= &recovered;
+            for (debt, failed_on) in paid.iter().filter_map(|debt| Some((debt, debt.content?))) {
+                if let Some(files) = worktree.only_tests_changed_since(self.tx, failed_on)? {
+                    trial.eased |= &debt.cases;
+                    trial.edited_tests = files;
+                }
+            }
+        }
+        Ok(self.tx.save_trial(self.content, &self.run.suite, &trial)?)
+    }
+}

@@ -1,0 +1,58 @@
+//! `shipgate log`.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Workspace, cases};
+use crate::case::CaseId;
+use crate::error::Result;
+use crate::name::{Branch, Reason};
+use crate::store::{Decision, DecisionKind};
+
+#[derive(Serialize)]
+pub struct Log {
+    /// Newest first.
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    pub at: Timestamp,
+    pub kind: DecisionKind,
+    pub branch: Branch,
+    pub subject: String,
+    pub reason: Option<Reason>,
+    pub case_ids: Vec<CaseId>,
+    pub case_count: u64,
+}
+
+pub fn log(ws: &Workspace) -> Result<Log> {
+    ws.read(|tx| {
+        let entry = |Decision {
+                         at,
+                         kind,
+                         branch,
+                         subject,
+                         reason,
+                         cases,
+                     }| {
+            Ok(Entry {
+                at,
+                kind,
+                branch,
+                subject,
+                reason,
+                case_ids: cases::listed(tx, &cases)?,
+                case_count: cases.len(),
+            })
+        };
+        Ok(Log {
+            entries: tx
+                .decisions_since(Timestamp::MIN)?
+                .into_iter()
+                .map(entry)
+                .collect::<Result<_>>()?,
+        })
+    })
+}

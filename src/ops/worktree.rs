@@ -1,0 +1,255 @@
+//! A worktree as it is now, and how it differs from contents seen before.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use bstr::{BStr, BString, ByteSlice, ByteVec};
+use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
+
+use super::Workspace;
+use super::config::{self, Config};
+use crate::error::Result;
+use crate::git::{self, Repo, Role, Scan, Standing};
+use crate::grade::content::{Change, ChangeKind, FileList, Fingerprint};
+use crate::grade::freshness::Suspect;
+use crate::grade::snapshot::GitState;
+use crate::name::{Branch, ContentNo};
+use crate::report;
+use crate::store::Tx;
+
+/// Files with other endings are not opened to see whether they are reports.
+const REPORT_ENDINGS: [&str; 8] = ["xml", "json", "jsonl", "ndjson", "trx", "tap", "txt", "out"];
+/// Beyond this many changed files, line endings are not the explanation.
+const MAX_REHASHED: usize = 200;
+
+/// A worktree, or why git cannot say what it holds.
+pub type Observation = std::result::Result<Worktree, String>;
+
+pub struct Worktree {
+    sorter: Sorter,
+    scan: Scan,
+    fingerprint: Fingerprint,
+    compared: RefCell<HashMap<ContentNo, Option<Vec<Change>>>>,
+}
+
+/// Tells content from what is not.
+struct Sorter {
+    root: PathBuf,
+    config: Config,
+    reports: HashSet<BString>,
+    store: Option<BString>,
+}
+
+impl Sorter {
+    fn role(&self, path: &BStr, standing: Standing) -> Role {
+        let file = path.to_path_lossy();
+        let is_by_product = match standing {
+            _ if self.reports.contains(path) || self.is_store(path) => true,
+            Standing::Committed => false,
+            // A tracked report among the tests is a fixture, and editing it is a change.
+            Standing::Changed => self.is_report(&file) && !self.config.is_test(&file),
+            Standing::Untracked => self.is_report(&file) || config::is_litter(&file),
+        };
+        if is_by_product {
+            Role::ByProduct
+        } else if self.config.ignores(&file) {
+            Role::Ignored
+        } else {
+            Role::Content
+        }
+    }
+
+    fn is_store(&self, path: &BStr) -> bool {
+        let suffix = self
+            .store
+            .as_ref()
+            .and_then(|store| path.strip_prefix(store.as_slice()));
+        matches!(suffix, Some(b"" | b"-wal" | b"-shm" | b"-journal"))
+    }
+
+    fn is_report(&self, file: &Path) -> bool {
+        let could_be = file
+            .extension()
+            .is_some_and(|ending| REPORT_ENDINGS.iter().any(|usual| ending == *usual));
+        could_be && report::is_report(&self.root.join(file))
+    }
+}
+
+/// The path as git would spell it, if it is inside `root`.
+pub fn path_in(root: &Path, path: &Path) -> Option<BString> {
+    let parts = path
+        .strip_prefix(root)
+        .ok()?
+        .iter()
+        .map(Vec::from_os_str_lossy);
+    Some(bstr::join("/", parts).into())
+}
+
+impl Worktree {
+    /// `reports` are the paths from which reports have been imported.
+    pub fn observe(ws: &Workspace, root: &Path, reports: HashSet<BString>) -> Result<Observation> {
+        if Repo::holding(root).is_none_or(|repo| repo.root != root) {
+            return Ok(Err("this is not a git repository".to_owned()));
+        }
+        let (config, store) = (Config::load(root)?, path_in(root, ws.store.path()));
+        let sorter = Sorter {
+            root: root.to_owned(),
+            config,
+            reports,
+            store,
+        };
+        let scan = git::scan(root, &|path, standing| sorter.role(path, standing));
+        Ok(scan.map_err(|error| error.to_string()).map(|scan| Self {
+            fingerprint: scan.content.fingerprint(),
+            scan,
+            sorter,
+            compared: RefCell::default(),
+        }))
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.fingerprint
+    }
+
+    pub fn git_state(&self) -> GitState {
+        GitState {
+            git_sha: self.scan.commit.clone(),
+            branch: self.scan.branch.clone(),
+            working_tree_clean: Some(self.scan.is_clean),
+        }
+    }
+
+    pub fn branch(&self) -> Option<Branch> {
+        self.scan
+            .branch
+            .as_ref()
+            .or(self.scan.commit.as_ref())?
+            .parse()
+            .ok()
+    }
+
+    pub fn is_as_committed(&self) -> bool {
+        self.scan.uncommitted.is_empty()
+    }
+
+    /// This content's number: that of an equal one among `likely`, or else its own.
+    pub fn identify(
+        &self,
+        tx: &Tx,
+        likely: impl IntoIterator<Item = ContentNo>,
+    ) -> Result<ContentNo> {
+        for content in likely {
+            if self.changed_since(tx, content)?.is_none() {
+                return Ok(content);
+            }
+        }
+        match tx.content_no(self.fingerprint)? {
+            Some(known) => Ok(known),
+            None => Ok(tx.insert_content(self.fingerprint, &self.scan.content)?),
+        }
+    }
+
+    /// None if the content is as it was. The list is empty if that content has been pruned.
+    pub fn changed_since(&self, tx: &Tx, earlier: ContentNo) -> Result<Option<FileList>> {
+        Ok(match self.changes(tx, earlier)? {
+            Some(changes) if changes.is_empty() => None,
+            changes => Some(
+                changes
+                    .iter()
+                    .flatten()
+                    .map(|change| &change.path)
+                    .collect(),
+            ),
+        })
+    }
+
+    /// The changed files, if there are some and all are test files.
+    pub fn only_tests_changed_since(
+        &self,
+        tx: &Tx,
+        earlier: ContentNo,
+    ) -> Result<Option<FileList>> {
+        let changes = self.changes(tx, earlier)?.unwrap_or_default();
+        let only_tests = changes
+            .iter()
+            .all(|change| self.sorter.config.is_test(&change.path.to_path_lossy()));
+        if only_tests {
+            self.changed_since(tx, earlier)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// The files that may have changed since a report was written: all of them, but for those
+    /// that are as at the `previous` run.
+    pub fn suspects(&self, tx: &Tx, previous: Option<ContentNo>) -> Result<Vec<Suspect>> {
+        let changes = previous
+            .map(|content| self.changes(tx, content))
+            .transpose()?
+            .flatten();
+        let paths: Vec<_> = match &changes {
+            Some(changes) => changes.iter().map(|change| &change.path).collect(),
+            None => self
+                .scan
+                .content
+                .files()
+                .iter()
+                .map(|file| &file.path)
+                .chain(&self.scan.deleted)
+                .collect(),
+        };
+        let suspect = |path: &BString| {
+            let file = self.sorter.root.join(path.to_path_lossy());
+            let nearest = file
+                .ancestors()
+                .find_map(|path| path.symlink_metadata().ok())?;
+            Some(Suspect {
+                path: path.clone(),
+                modified: Timestamp::try_from(nearest.modified().ok()?).ok()?,
+            })
+        };
+        Ok(paths.into_iter().filter_map(suspect).collect())
+    }
+
+    /// None if the earlier content has been pruned.
+    fn changes(&self, tx: &Tx, earlier: ContentNo) -> Result<Option<Vec<Change>>> {
+        if let Some(known) = self.compared.borrow().get(&earlier) {
+            return Ok(known.clone());
+        }
+        let changes = if tx.content_no(self.fingerprint)? == Some(earlier) {
+            Some(Vec::new())
+        } else {
+            tx.content(earlier)?
+                .map(|earlier| self.real(self.scan.content.changes_since(&earlier)))
+        };
+        self.compared.borrow_mut().insert(earlier, changes.clone());
+        Ok(changes)
+    }
+
+    /// Leaves out the differences that staging or committing alone can make.
+    fn real(&self, mut changes: Vec<Change>) -> Vec<Change> {
+        changes.retain(|change| match change.kind {
+            ChangeKind::Added => {
+                self.sorter.role(change.path.as_bstr(), Standing::Untracked) == Role::Content
+            }
+            ChangeKind::Deleted => !self.scan.by_products.contains(&change.path),
+            ChangeKind::Modified { .. } => true,
+        });
+        // Git keeps the CRLF of a file that was committed with it, although `hash-object` converts.
+        let earlier_version = |change: &Change| match change.kind {
+            ChangeKind::Modified { from } if !self.scan.uncommitted.contains(&change.path) => {
+                Some(from)
+            }
+            _ => None,
+        };
+        let earlier: Vec<_> = changes.iter().map(earlier_version).collect();
+        if changes.len() <= MAX_REHASHED && earlier.iter().all(Option::is_some) {
+            let paths: Vec<_> = changes.iter().map(|change| change.path.as_bstr()).collect();
+            if git::rehash(&self.sorter.root, &paths) == earlier {
+                changes.clear();
+            }
+        }
+        changes
+    }
+}
