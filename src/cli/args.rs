@@ -1,0 +1,289 @@
+//! The command line's grammar and help.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::grade::cause::Bucket;
+use crate::grade::concern::Code;
+use crate::name::{CasePattern, CriterionId, Label, Reason, RunId, Suite};
+use crate::ops::{Client, Listing};
+use crate::words::{self, Word};
+
+/// Grades test runs by fixed rules and says what to fix next. It never runs tests.
+///
+/// With no command it is an MCP server on standard input and output.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  shipgate demo
+  pytest --junitxml=junit.xml; shipgate verify junit.xml --exit-code $?
+  shipgate init claude --hook
+
+Exit status: 0 pass (and ready), 1 fail, 2 could not grade, 3 in progress, 4 passed but not ready."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Start in this directory [env: SHIPGATE_ROOT]
+    #[arg(
+        long,
+        global = true,
+        value_name = "DIR",
+        help_heading = "Global options"
+    )]
+    pub root: Option<PathBuf>,
+    /// Markdown and HTML are for grade and verify
+    #[arg(
+        long,
+        global = true,
+        default_value = "text",
+        help_heading = "Global options"
+    )]
+    pub format: Format,
+    #[command(flatten)]
+    pub serve: Serve,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+    Html,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// How the server spells its tools' names [default: as the client needs]
+    #[arg(long, value_name = "SPELLING")]
+    pub tool_names: Option<Spelling>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Spelling {
+    Dotted,
+    Underscore,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Take a sample project from red to a release, through the real server
+    Demo,
+    /// Import reports and say whether the code is ready; with none, grade the latest run
+    #[command(after_help = "\
+Examples:
+  pytest --junitxml=junit.xml; shipgate verify junit.xml --exit-code $?
+  shipgate verify 'results/*.xml' --suite browser
+  shipgate verify --format html > report.html")]
+    Verify(Verify),
+    /// Grade just these reports, with no store and no git
+    #[command(after_help = "\
+Examples:
+  shipgate grade junit.xml --exit-code 1
+  go test -json ./... | shipgate grade -
+  shipgate grade junit.xml --baseline shipgate.baseline --format markdown")]
+    Grade {
+        /// Files, directories or globs; - is standard input
+        #[arg(required = true, value_name = "REPORT")]
+        reports: Vec<String>,
+        /// The test runner's exit code
+        #[arg(long, value_name = "N", allow_negative_numbers = true)]
+        exit_code: Option<i64>,
+        /// Cases that must pass: an exported baseline, or another report
+        #[arg(long, value_name = "FILE")]
+        baseline: Option<String>,
+    },
+    /// List runs, newest first
+    Runs {
+        /// Only this suite's
+        #[arg(long)]
+        suite: Option<Suite>,
+        #[command(flatten)]
+        page: Page,
+    },
+    /// List a run's results, or one case's whole message and history
+    #[command(after_help = "\
+Examples:
+  shipgate show --status fail
+  shipgate show --case 'tests.test_loans::test_fine_is_capped'")]
+    Show {
+        #[command(flatten)]
+        run: Run,
+        /// Only these; missing lists the frozen, owed and reference cases that the run lacks
+        #[arg(long, value_parser = one_of::<Listing>())]
+        status: Option<Listing>,
+        /// Only failures of this kind
+        #[arg(long, value_parser = one_of::<Bucket>())]
+        bucket: Option<Bucket>,
+        /// A case's id, or a pattern with *
+        #[arg(long, value_name = "ID")]
+        case: Option<CasePattern>,
+        #[command(flatten)]
+        page: Page,
+    },
+    /// Add a run's passing cases to the baseline, so that later runs must pass them
+    Freeze {
+        #[command(flatten)]
+        run: Run,
+        /// Make them the whole baseline
+        #[arg(long, requires = "reason")]
+        replace: bool,
+        /// Why, for the log
+        #[arg(long)]
+        reason: Option<Reason>,
+    },
+    /// Leave cases, or a criterion, out of every verdict
+    #[command(after_help = "\
+Examples:
+  shipgate waive '*test_sms*' --reason 'The gateway is down' --expires 2030-01-31
+  shipgate waive '*test_sms*' --revoke")]
+    Waive {
+        /// Ids, or patterns with *
+        #[arg(
+            value_name = "CASE",
+            required_unless_present = "criterion",
+            conflicts_with = "criterion"
+        )]
+        cases: Vec<CasePattern>,
+        /// Waive this acceptance criterion instead
+        #[arg(long, value_name = "ID")]
+        criterion: Option<CriterionId>,
+        /// Why, for the log
+        #[arg(long, required_unless_present = "revoke")]
+        reason: Option<Reason>,
+        /// An RFC 3339 time, or a date
+        #[arg(long, value_name = "WHEN")]
+        expires: Option<String>,
+        /// End the waiver
+        #[arg(long)]
+        revoke: bool,
+    },
+    /// Record that a test was removed on purpose
+    Retire {
+        /// An id, or a pattern with *
+        case: CasePattern,
+        /// Why, for the log
+        #[arg(long)]
+        reason: Reason,
+        /// In this suite only
+        #[arg(long)]
+        suite: Option<Suite>,
+    },
+    /// Record that a test has a new id
+    Rename {
+        /// The id that it had
+        old: CasePattern,
+        /// The id that it has now
+        new: CasePattern,
+        /// Why, for the log
+        #[arg(long)]
+        reason: Option<Reason>,
+        /// In this suite only
+        #[arg(long)]
+        suite: Option<Suite>,
+    },
+    /// Record a release of a ready run; it tags, pushes and deploys nothing
+    Ship {
+        #[command(flatten)]
+        run: Run,
+        /// The release's name
+        #[arg(long)]
+        version: Option<Label>,
+        /// Ship despite this blocking concern
+        #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = one_of::<Code>(), requires = "reason")]
+        accept: Vec<Code>,
+        /// Why, for the log
+        #[arg(long)]
+        reason: Option<Reason>,
+    },
+    /// Show waivers, retirements, renames, baselines and releases, with their reasons
+    Log,
+    /// Free old runs, keeping those that a baseline, an owed failure or a release needs
+    Prune {
+        /// How many of each suite's newest runs to keep on each branch
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        keep: u32,
+        /// Only say what would be freed
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// The baseline as a file, for CI
+    #[command(subcommand)]
+    Baseline(Baseline),
+    /// Register the server in this project's settings for a client
+    Init {
+        #[arg(value_parser = one_of::<Client>())]
+        client: Client,
+        /// Also send the agent back when it stops on untested or failing code (claude, cursor)
+        #[arg(long)]
+        hook: bool,
+    },
+    /// Answer a Claude Code or Cursor hook event on standard input
+    Hook,
+    /// Be an MCP server on standard input and output (the default)
+    Serve(Serve),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// Files, directories or globs; - is standard input
+    #[arg(value_name = "REPORT")]
+    pub reports: Vec<String>,
+    /// Add the reports to this run, or grade it
+    #[arg(long, value_name = "ID")]
+    pub run: Option<RunId>,
+    /// Track these tests apart from others [default: default]
+    #[arg(long)]
+    pub suite: Option<Suite>,
+    /// The test runner's exit code
+    #[arg(
+        long,
+        value_name = "N",
+        allow_negative_numbers = true,
+        requires = "reports"
+    )]
+    pub exit_code: Option<i64>,
+    /// Exit with 0 despite this blocking concern; nothing is recorded
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = one_of::<Code>())]
+    pub accept: Vec<Code>,
+}
+
+#[derive(Subcommand)]
+pub enum Baseline {
+    /// Print this branch's baseline and the waivers, for `grade --baseline`
+    #[command(after_help = "Example:\n  shipgate baseline export > shipgate.baseline")]
+    Export {
+        /// Whose baseline [default: default]
+        #[arg(long)]
+        suite: Option<Suite>,
+    },
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// A run's id
+    #[arg(value_name = "RUN", default_value = RunId::LATEST)]
+    pub id: RunId,
+}
+
+#[derive(Args)]
+pub struct Page {
+    /// At most this many [default: 50]
+    #[arg(long, value_name = "N")]
+    pub limit: Option<u32>,
+    /// Go on from an earlier page
+    #[arg(long)]
+    pub cursor: Option<String>,
+}
+
+fn one_of<W: Word + Send + Sync>() -> impl TypedValueParser<Value = W> {
+    PossibleValuesParser::new(W::ALL.iter().map(|known| known.word()))
+        .try_map(|word| words::parse(&word))
+}

@@ -1,0 +1,268 @@
+//! Turns each command into an operation's arguments, and prints its answer.
+
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+
+use super::args::{self, Baseline, Cli, Command, Format, Spelling};
+use super::exit::Exit;
+use super::progress::Progress;
+use super::{demo, hook, output, render};
+use crate::error::{Error, ErrorCode, Result};
+use crate::mcp;
+use crate::name::RunId;
+use crate::ops::{self, Workspace, variable};
+use crate::tool::Voice;
+
+pub fn run(cli: Cli) -> Result<Exit> {
+    let Cli {
+        command,
+        root,
+        format,
+        serve,
+    } = cli;
+    let command = command.unwrap_or(Command::Serve(args::Serve { tool_names: None }));
+    if matches!(format, Format::Markdown | Format::Html)
+        && !matches!(command, Command::Grade { .. } | Command::Verify(_))
+    {
+        return Err(Error::bad_argument(
+            "--format",
+            "only grade and verify write Markdown and HTML; use text or json",
+        ));
+    }
+    let root = root.or_else(|| variable("SHIPGATE_ROOT").map(PathBuf::from));
+    let workspace = || open(root.clone(), format);
+    match command {
+        Command::Serve(own) => serve_stdio(root, own.tool_names.or(serve.tool_names))?,
+        Command::Demo => demo::run(format)?,
+        Command::Hook => hook::run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut Cli::command(),
+                env!("CARGO_PKG_NAME"),
+                &mut script,
+            );
+            output::exact(&String::from_utf8_lossy(&script))?;
+        }
+        Command::Grade {
+            reports,
+            exit_code,
+            baseline,
+        } => {
+            let args = ops::GradeFiles {
+                paths: &reports,
+                exit_code,
+                baseline: baseline.as_deref(),
+                base: &current_dir()?,
+            };
+            let graded = ops::grade_files(&args, &Progress::new())?;
+            output::verdict(format, &graded, || graded.review())?;
+            return Ok(graded.snapshot.verdict.into());
+        }
+        Command::Verify(args) => return verify(&workspace()?, args, format),
+        Command::Runs { suite, page } => {
+            let reply = ops::list_runs(
+                &workspace()?,
+                ops::ListRuns {
+                    suite,
+                    limit: page.limit,
+                    cursor: page.cursor,
+                },
+            )?;
+            output::either(format, &reply, |reply| render::runs(&reply.body))?;
+        }
+        Command::Show {
+            run,
+            status,
+            bucket,
+            case,
+            page,
+        } => {
+            let args = ops::GetRun {
+                test_run_id: run.id,
+                status,
+                bucket,
+                case_id: case,
+                limit: page.limit,
+                cursor: page.cursor,
+            };
+            output::either(format, &ops::get_run(&workspace()?, args)?, |reply| {
+                render::results(&reply.body)
+            })?;
+        }
+        Command::Freeze {
+            run,
+            replace,
+            reason,
+        } => {
+            let args = ops::Freeze {
+                test_run_id: run.id,
+                replace: Some(replace),
+                reason,
+            };
+            output::reply(format, &ops::freeze(&workspace()?, args)?)?;
+        }
+        Command::Waive {
+            cases,
+            criterion,
+            reason,
+            expires,
+            revoke,
+        } => {
+            let args = ops::Waive {
+                ac_id: criterion,
+                case_ids: Some(cases),
+                reason,
+                expires_at: expires,
+                revoke: Some(revoke),
+            };
+            output::reply(format, &ops::waive(&workspace()?, args)?)?;
+        }
+        Command::Retire {
+            case,
+            reason,
+            suite,
+        } => {
+            let args = ops::UpdateCase {
+                retire: Some(true),
+                ..ops::UpdateCase::of(case, Some(reason), suite)
+            };
+            output::reply(format, &ops::update_case(&workspace()?, args)?)?;
+        }
+        Command::Rename {
+            old,
+            new,
+            reason,
+            suite,
+        } => {
+            let args = ops::UpdateCase {
+                rename_to: Some(new),
+                ..ops::UpdateCase::of(old, reason, suite)
+            };
+            output::reply(format, &ops::update_case(&workspace()?, args)?)?;
+        }
+        Command::Ship {
+            run,
+            version,
+            accept,
+            reason,
+        } => {
+            let args = ops::Ship {
+                test_run_id: run.id,
+                version,
+                session_id: None,
+                accept: Some(accept),
+                reason,
+            };
+            return ship(&workspace()?, args, format);
+        }
+        Command::Log => output::either(format, &ops::log(&workspace()?)?, render::log)?,
+        Command::Prune { keep, dry_run } => {
+            output::reply(format, &ops::prune(&workspace()?, keep, dry_run)?)?
+        }
+        Command::Baseline(Baseline::Export { suite }) => {
+            output::exact(&ops::export_baseline(&workspace()?, suite)?)?
+        }
+        Command::Init { client, hook } => {
+            output::reply(format, &ops::init(&workspace()?, client, hook)?)?
+        }
+    }
+    Ok(Exit::Success)
+}
+
+fn serve_stdio(root: Option<PathBuf>, spelling: Option<Spelling>) -> Result<()> {
+    let from_client = || {
+        ["QA_PROJECT_ROOT", "CLAUDE_PROJECT_DIR"]
+            .into_iter()
+            .find_map(variable)
+            .map(PathBuf::from)
+    };
+    let voice = spelling.map(|spelling| match spelling {
+        Spelling::Dotted => Voice::Dotted,
+        Spelling::Underscore => Voice::Underscore,
+    });
+    let served = mcp::serve(
+        root.or_else(from_client).unwrap_or_else(|| ".".into()),
+        voice,
+    );
+    served
+        .map_err(|error| ErrorCode::Internal.with(format!("The server could not start: {error}.")))
+}
+
+fn current_dir() -> Result<PathBuf> {
+    dunce::canonicalize(".").map_err(|error| {
+        ErrorCode::BadArgument.with(format!(
+            "The current directory cannot be used ({error}). Change to another."
+        ))
+    })
+}
+
+fn open(root: Option<PathBuf>, format: Format) -> Result<Workspace> {
+    // JSON is the tool's own reply, so it names tools and not commands.
+    let voice = if format == Format::Json {
+        Voice::Dotted
+    } else {
+        Voice::CommandLine
+    };
+    let here = current_dir()?;
+    let mut workspace = Workspace::open(
+        root.as_ref().unwrap_or(&here),
+        voice,
+        Box::new(Progress::new()),
+    )?;
+    workspace.base = here;
+    Ok(workspace)
+}
+
+fn verify(ws: &Workspace, args: args::Verify, format: Format) -> Result<Exit> {
+    let args::Verify {
+        reports,
+        run,
+        suite,
+        exit_code,
+        accept,
+    } = args;
+    let reply = if reports.is_empty() {
+        let test_run_id = match (run, suite) {
+            (None, Some(suite)) => ops::latest_of_suite(ws, &suite)?,
+            (run, _) => run.unwrap_or_else(RunId::latest),
+        };
+        ops::verify(
+            ws,
+            ops::Verify {
+                test_run_id,
+                session_id: None,
+            },
+        )?
+    } else {
+        let args = ops::Import {
+            paths: reports,
+            exit_code,
+            test_run_id: run,
+            suite,
+            may_read_stdin: true,
+            ..ops::Import::default()
+        };
+        ops::import(ws, args)?
+    };
+    output::verdict(format, &reply, || ops::review(ws, &reply.body))?;
+    Ok(Exit::of_run(&reply.body, &accept))
+}
+
+/// A refusal exits with the status that `verify` would give.
+fn ship(ws: &Workspace, args: ops::Ship, format: Format) -> Result<Exit> {
+    let run = args.test_run_id.clone();
+    match ops::ship(ws, args) {
+        Ok(reply) => output::reply(format, &reply).map(|()| Exit::Success),
+        Err(error) if error.code == ErrorCode::NotShippable => {
+            output::error(format, &error);
+            Ok(match ops::verdict_of(ws, &run)?.into() {
+                Exit::Success => Exit::NotReady,
+                unpassed => unpassed,
+            })
+        }
+        Err(error) => Err(error),
+    }
+}

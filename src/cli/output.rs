@@ -1,0 +1,84 @@
+//! Writes to standard output and standard error.
+
+use std::io::{self, ErrorKind, Write};
+
+use serde::Serialize;
+
+use super::args::Format;
+use super::render::{self, style};
+use crate::error::{Error, ErrorCode, Result};
+use crate::ops::{Reply, Review};
+use crate::text;
+
+/// Styles are dropped unless the output is a terminal that wants them.
+pub fn styled(text: &str) -> Result<()> {
+    write(anstream::stdout(), text)
+}
+
+pub fn exact(text: &str) -> Result<()> {
+    write(io::stdout(), text)
+}
+
+/// A reader that has left, as `head` does, changes nothing: the exit status is still the verdict's.
+fn write(mut output: impl Write, text: &str) -> Result<()> {
+    match output
+        .write_all(text.as_bytes())
+        .and_then(|()| output.flush())
+    {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(ErrorCode::Internal.with(
+            format!("The output could not be written ({error}). Check where it goes."),
+        )),
+        _ => Ok(()),
+    }
+}
+
+pub fn json(value: &impl Serialize) -> Result<()> {
+    let json = serde_json::to_string(value)
+        .map_err(|error| ErrorCode::Internal.with(error.to_string()))?;
+    exact(&(json + "\n"))
+}
+
+/// As JSON, or else as `text` makes it.
+pub fn either<T: Serialize>(
+    format: Format,
+    value: &T,
+    text: impl FnOnce(&T) -> String,
+) -> Result<()> {
+    if format == Format::Json {
+        json(value)
+    } else {
+        styled(&text(value))
+    }
+}
+
+pub fn reply<T: Serialize>(format: Format, reply: &Reply<T>) -> Result<()> {
+    either(format, reply, |reply| {
+        format!("{}\n", text::plain(&reply.message))
+    })
+}
+
+pub fn verdict<'a>(
+    format: Format,
+    reply: &impl Serialize,
+    review: impl FnOnce() -> Result<Review<'a>>,
+) -> Result<()> {
+    match format {
+        Format::Json => json(reply),
+        Format::Text => styled(&render::text(&review()?)),
+        Format::Markdown => exact(&render::markdown(&review()?)),
+        Format::Html => exact(&render::html(&review()?)?),
+    }
+}
+
+pub fn error(format: Format, error: &Error) {
+    // There is nowhere left to report a failure to report.
+    let _ = writeln!(
+        anstream::stderr(),
+        "{} {}",
+        style::bad("error:"),
+        text::plain(&error.hint)
+    );
+    if format == Format::Json {
+        let _ = json(error);
+    }
+}

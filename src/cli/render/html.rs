@@ -1,0 +1,68 @@
+//! A verdict as one self-contained page.
+
+use minijinja::value::{Serde, Value};
+use minijinja::{Environment, context};
+use serde::Serialize;
+
+use super::lists::minute;
+use super::provenance;
+use crate::error::{ErrorCode, Result};
+use crate::ops::{Review, RunSummary};
+use crate::text::plain;
+
+/// A share too small to see is drawn this tall, in percent: one failure in 100,000 must show.
+const LEAST_HEIGHT: u64 = 4;
+
+pub fn html(review: &Review) -> Result<String> {
+    let most = review
+        .recent
+        .iter()
+        .map(|run| run.passed + run.failed + run.skipped)
+        .max()
+        .unwrap_or(0);
+    let bars: Vec<_> = review
+        .recent
+        .iter()
+        .map(|run| Bar::new(run, most))
+        .collect();
+    let values = context! {
+        review => Value::from(Serde(review)),
+        bars => Value::from(Serde(&bars)),
+        provenance => provenance(&review.snapshot.origin),
+    };
+    // The name's ending is what turns escaping on.
+    let page = Environment::new().render_named_str("page.html", include_str!("page.html"), values);
+    let page = page.map_err(|error| {
+        ErrorCode::Internal.with(format!("The page could not be made: {error}."))
+    })?;
+    Ok(plain(&page).into_owned() + "\n")
+}
+
+/// One run in the chart, with heights in percent.
+#[derive(Serialize)]
+struct Bar<'a> {
+    run: &'a RunSummary,
+    time: String,
+    passed: u64,
+    failed: u64,
+    skipped: u64,
+}
+
+impl<'a> Bar<'a> {
+    fn new(run: &'a RunSummary, most: u64) -> Self {
+        let height = |cases: u64| {
+            if cases == 0 {
+                0
+            } else {
+                (cases * 100 / most).max(LEAST_HEIGHT)
+            }
+        };
+        Self {
+            run,
+            time: minute(run.created_at),
+            passed: height(run.passed),
+            failed: height(run.failed),
+            skipped: height(run.skipped),
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! The tools: one table gives their descriptions, schemas, annotations and dispatch.
+
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+use rmcp::model::{self, JsonObject, MetaObject, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{arguments, schema};
+use crate::advisor;
+use crate::error::{Error, ErrorCode, Result};
+use crate::ops::{self, Workspace};
+use crate::tool::{Tool, Voice};
+
+const INSTRUCTIONS: &str = "\
+Shipgate grades test runs by fixed rules. It never runs tests: you do. Before you say that tests pass or that \
+work is done:
+1. Run the whole suite so that it writes a report (e.g. pytest --junitxml=junit.xml), and note the exit code.
+2. Call testrun.import with the report's path and exitCode. The reply is the verdict; pdlc.verify gives it again.
+3. On a fail, follow snapshot.nextStep (testrun.get has the whole message), fix, rerun and import as a new run.
+4. You are done only when readiness.ready is true. Otherwise each blocking concern says how to clear it. Any edit \
+after the run needs a new run, and skipping or deleting a failing test does not clear its failure.
+Waive, retire or accept a concern only with the user's agreement, and tell them of any non-blocking concern.
+To track a feature: project.initialize, feature.implement, feature.verify, testrun.import, pdlc.verify with the \
+sessionId, release.ship. Every reply's nextTools lists the usual next call first. regression.freeze makes passing \
+cases required from then on.
+To check a list of points against evidence: qa_plan first, then verify_plan with strict true.";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effect {
+    Reads,
+    Adds,
+    /// Can replace or set aside what is stored.
+    Overrides,
+}
+
+pub struct Entry {
+    tool: Tool,
+    effect: Effect,
+    description: &'static str,
+    schema: Arc<JsonObject>,
+    run: Box<Handler>,
+}
+
+type Handler = dyn Fn(&Workspace, Value) -> Result<Value> + Send + Sync;
+
+static CATALOG: LazyLock<[Entry; 16]> = LazyLock::new(|| {
+    use Effect::{Adds, Overrides, Reads};
+    [
+        Entry::new(
+            Tool::Import,
+            Adds,
+            ops::import,
+            "Call after running tests. Reads the runner's reports (JUnit XML, pytest, Jest, Vitest, Playwright, \
+             Mocha, Go, cargo, TAP, .NET, CTRF, Cucumber, RSpec) into a new run and replies as pdlc.verify does.",
+        ),
+        Entry::new(
+            Tool::Verify,
+            Adds,
+            ops::verify,
+            "Call before saying that work is done. Grades a run: the verdict, failures by cause, the next step, \
+             and readiness, which says whether a pass is about the code as it is now. Done means readiness.ready.",
+        ),
+        Entry::new(
+            Tool::GetRun,
+            Reads,
+            ops::get_run,
+            "Lists a run's results, failures first. Call with caseId to read a failure's whole message and history.",
+        ),
+        Entry::new(
+            Tool::ListRuns,
+            Reads,
+            ops::list_runs,
+            "Lists runs, newest first.",
+        ),
+        Entry::new(
+            Tool::CreateRun,
+            Adds,
+            ops::create_run,
+            "Opens an empty run, for results that have no report. With a report, testrun.import is enough.",
+        ),
+        Entry::new(
+            Tool::Record,
+            Overrides,
+            ops::record,
+            "Records results in a run, all or nothing, replacing earlier ones. Only for checks that write no \
+             report: the verdict marks them self-reported.",
+        ),
+        Entry::new(
+            Tool::Initialize,
+            Adds,
+            ops::initialize,
+            "Starts a session, which tracks one piece of work from plan to release. Optional.",
+        ),
+        Entry::new(
+            Tool::ListSessions,
+            Reads,
+            ops::list_sessions,
+            "Lists sessions and their states, newest first.",
+        ),
+        Entry::new(
+            Tool::Implement,
+            Adds,
+            ops::implement,
+            "Call before coding a feature. Stores its acceptance criteria and returns their ids.",
+        ),
+        Entry::new(
+            Tool::TieCases,
+            Adds,
+            ops::tie_cases,
+            "Ties test cases, run yet or not, to a feature's criteria, and shows which criteria have none.",
+        ),
+        Entry::new(
+            Tool::UpdateCase,
+            Overrides,
+            ops::update_case,
+            "Edits a case. Call with renameTo after renaming a test, or with retire after removing one with the \
+             user's agreement. Both act on this branch and are logged.",
+        ),
+        Entry::new(
+            Tool::Waive,
+            Overrides,
+            ops::waive,
+            "Leaves a criterion or some cases out of every verdict, or revokes that. Only with the user's \
+             agreement; the reason is logged.",
+        ),
+        Entry::new(
+            Tool::Freeze,
+            Overrides,
+            ops::freeze,
+            "Adds a run's passing cases to this branch's baseline. Later runs fail unless all of them pass.",
+        ),
+        Entry::new(
+            Tool::Ship,
+            Overrides,
+            ops::ship,
+            "Call when the user wants to release. Grades the run afresh and records a release if it is a ready \
+             pass. It tags, pushes and deploys nothing.",
+        ),
+        Entry::new(
+            Tool::Plan,
+            Adds,
+            ops::create_plan,
+            "Call before a task. Stores the critical points that will show it is done, and returns a plan_id \
+             for verify_plan.",
+        ),
+        Entry::new(
+            Tool::VerifyPlan,
+            Reads,
+            ops::verify_plan,
+            "Call after a task. Checks each of a plan's points against evidence, a report or a stored run. A \
+             mention of the hint satisfies a point, even by a failed test, unless strict is true.",
+        ),
+    ]
+});
+
+impl Entry {
+    fn new<Arguments, Reply>(
+        tool: Tool,
+        effect: Effect,
+        op: fn(&Workspace, Arguments) -> Result<Reply>,
+        description: &'static str,
+    ) -> Self
+    where
+        Arguments: DeserializeOwned + JsonSchema + 'static,
+        Reply: Serialize + 'static,
+    {
+        let run = move |ws: &Workspace, arguments| {
+            let reply = op(ws, arguments::decode(arguments)?)?;
+            serde_json::to_value(reply).map_err(|error| {
+                ErrorCode::Internal.with(format!("The reply could not be written: {error}."))
+            })
+        };
+        Self {
+            tool,
+            effect,
+            description,
+            schema: Arc::new(schema::of::<Arguments>()),
+            run: Box::new(run),
+        }
+    }
+
+    pub fn call(&self, ws: Workspace, mut arguments: JsonObject) -> Result<Value> {
+        arguments::repair(&mut arguments, &self.schema);
+        let ws = match arguments.shift_remove("cwd") {
+            None => ws,
+            Some(Value::String(cwd)) => ws.moved_to(&PathBuf::from(cwd))?,
+            Some(_) => {
+                return Err(Error::bad_argument(
+                    "cwd",
+                    "give a directory's path as a string",
+                ));
+            }
+        };
+        (self.run)(&ws, arguments.into())
+    }
+
+    fn listed(&self, voice: Voice) -> model::Tool {
+        let gives_verdict = matches!(self.tool, Tool::Import | Tool::Verify);
+        let annotations = ToolAnnotations::new()
+            .read_only(self.effect == Effect::Reads)
+            .destructive(self.effect == Effect::Overrides)
+            .open_world(gives_verdict && advisor::is_configured());
+        let mut tool = model::Tool::new(
+            voice.name(self.tool),
+            spelt(self.description, voice),
+            Arc::clone(&self.schema),
+        );
+        if gives_verdict {
+            // Claude Code otherwise shows the model only a tool's name until it searches for it.
+            tool = tool.with_meta(MetaObject(JsonObject::from_iter([(
+                "anthropic/alwaysLoad".to_owned(),
+                true.into(),
+            )])));
+        }
+        tool.with_annotations(annotations)
+    }
+}
+
+/// By either spelling.
+pub fn find(name: &str) -> Option<&'static Entry> {
+    let spellings = [Voice::Dotted, Voice::Underscore];
+    CATALOG
+        .iter()
+        .find(|entry| spellings.iter().any(|voice| voice.name(entry.tool) == name))
+}
+
+pub fn listing(voice: Voice) -> Vec<model::Tool> {
+    CATALOG.iter().map(|entry| entry.listed(voice)).collect()
+}
+
+pub fn instructions(voice: Voice) -> String {
+    spelt(INSTRUCTIONS, voice)
+}
+
+fn spelt(text: &str, voice: Voice) -> String {
+    CATALOG.iter().fold(text.to_owned(), |text, entry| {
+        text.replace(entry.tool.dotted(), &voice.name(entry.tool))
+    })
+}
