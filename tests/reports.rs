@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -71,17 +72,19 @@ fn every_fixture_grades_as_its_runner_did() {
 
 /// Checks that saving a report this way changes nothing of its snapshot: no count, id or excerpt.
 fn assert_same_when_saved(save: impl Fn(&str) -> Vec<u8>) {
+    static ORIGINALS: LazyLock<Vec<(PathBuf, Value)>> = LazyLock::new(|| {
+        let paths = fixtures()
+            .into_iter()
+            .map(|fixture| folder().join(fixture.file));
+        paths
+            .map(|path| (path.clone(), grade(&path, None)))
+            .collect()
+    });
     let scratch = TempDir::new().unwrap();
     let saved = scratch.path().join("report");
-    for fixture in fixtures() {
-        let original = folder().join(&fixture.file);
-        fs::write(&saved, save(&fs::read_to_string(&original).unwrap())).unwrap();
-        assert_eq!(
-            grade(&saved, None),
-            grade(&original, None),
-            "{}",
-            fixture.file
-        );
+    for (original, snapshot) in &*ORIGINALS {
+        fs::write(&saved, save(&fs::read_to_string(original).unwrap())).unwrap();
+        assert_eq!(&grade(&saved, None), snapshot, "{}", original.display());
     }
 }
 
