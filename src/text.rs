@@ -73,6 +73,19 @@ pub fn json_len(text: &str) -> usize {
     text.bytes().map(width).sum()
 }
 
+/// JSON with the characters escaped that the encoder leaves in strings and a terminal would obey.
+pub fn inert_json(json: &str) -> String {
+    let mut inert = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_unprintable(c) {
+            inert += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            inert.push(c);
+        }
+    }
+    inert
+}
+
 /// `1 case`, `2 cases`.
 pub fn count(number: u64, noun: &str) -> String {
     let ending = if number == 1 { "" } else { "s" };
@@ -97,6 +110,14 @@ mod tests {
         assert_eq!(head("ééééé", 8), "éé…");
         assert_eq!(head_and_tail(&"é".repeat(50), 17), "éé\n[…]\néé");
         assert_eq!(head("short", 5), "short");
+    }
+
+    #[test]
+    fn inert_json_means_the_same() {
+        let text = "é\u{7f}\u{9b}\u{202e}";
+        let inert = inert_json(&serde_json::to_string(text).unwrap());
+        assert_eq!(inert, r#""é\u007f\u009b\u202e""#);
+        assert_eq!(serde_json::from_str::<String>(&inert).unwrap(), text);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::grade::cause::Bucket;
-use crate::grade::concern::Code;
+use crate::grade::concern::ConcernCode;
 use crate::name::{CasePattern, CriterionId, Label, Reason, RunId, Suite};
 use crate::ops::{Client, Listing};
 use crate::words::{self, Word};
@@ -195,8 +195,8 @@ Examples:
         #[arg(long)]
         version: Option<Label>,
         /// Ship despite this blocking concern
-        #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = one_of::<Code>(), requires = "reason")]
-        accept: Vec<Code>,
+        #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = one_of::<ConcernCode>(), requires = "reason")]
+        accept: Vec<ConcernCode>,
         /// Why, for the log
         #[arg(long)]
         reason: Option<Reason>,
@@ -251,8 +251,8 @@ pub struct Verify {
     )]
     pub exit_code: Option<i64>,
     /// Exit with 0 despite this blocking concern; nothing is recorded
-    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = one_of::<Code>())]
-    pub accept: Vec<Code>,
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = one_of::<ConcernCode>())]
+    pub accept: Vec<ConcernCode>,
 }
 
 #[derive(Subcommand)]

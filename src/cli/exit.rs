@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::grade::concern::Code;
+use crate::grade::concern::ConcernCode;
 use crate::grade::snapshot::Verdict;
 use crate::ops::Graded;
 
@@ -16,7 +16,7 @@ pub enum Exit {
 }
 
 impl Exit {
-    pub fn of_run(graded: &Graded, accepted: &[Code]) -> Self {
+    pub fn of_run(graded: &Graded, accepted: &[ConcernCode]) -> Self {
         match graded.snapshot.verdict {
             Verdict::Pass if graded.readiness.obstacles(accepted).next().is_some() => {
                 Self::NotReady

@@ -35,7 +35,7 @@ fn write(mut output: impl Write, text: &str) -> Result<()> {
 pub fn json(value: &impl Serialize) -> Result<()> {
     let json = serde_json::to_string(value)
         .map_err(|error| ErrorCode::Internal.with(error.to_string()))?;
-    exact(&(json + "\n"))
+    exact(&(text::inert_json(&json) + "\n"))
 }
 
 /// As JSON, or else as `text` makes it.

@@ -12,7 +12,7 @@ use crate::tool::Tool;
 const LISTED_CASES: usize = 20;
 
 words! {
-    pub enum Code {
+    pub enum ConcernCode {
         CodeChanged = "code_changed",
         StaleReport = "stale_report",
         FailureOwed = "failure_owed",
@@ -29,7 +29,7 @@ words! {
     }
 }
 
-impl Code {
+impl ConcernCode {
     pub fn blocks(self) -> bool {
         !self.remedies().is_empty()
     }
@@ -54,7 +54,7 @@ impl Code {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Concern {
-    pub code: Code,
+    pub code: ConcernCode,
     pub blocking: bool,
     pub detail: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -70,7 +70,7 @@ pub struct Concern {
 }
 
 impl Concern {
-    pub fn new(code: Code, detail: impl Into<String>) -> Self {
+    pub fn new(code: ConcernCode, detail: impl Into<String>) -> Self {
         Self {
             code,
             blocking: code.blocks(),
@@ -134,7 +134,10 @@ impl Readiness {
     }
 
     /// The blocking concerns that have not been accepted.
-    pub fn obstacles<'a>(&'a self, accepted: &'a [Code]) -> impl Iterator<Item = &'a Concern> {
+    pub fn obstacles<'a>(
+        &'a self,
+        accepted: &'a [ConcernCode],
+    ) -> impl Iterator<Item = &'a Concern> {
         let concerns = self.concerns.iter();
         concerns.filter(|concern| concern.blocking && !accepted.contains(&concern.code))
     }

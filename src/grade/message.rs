@@ -112,7 +112,7 @@ pub fn next_tools(action: Action, readiness: &Readiness) -> Vec<Tool> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::grade::concern::{Code, Concern};
+    use crate::grade::concern::{Concern, ConcernCode};
     use crate::grade::testing::Run;
 
     #[test]
@@ -134,7 +134,12 @@ mod tests {
     fn a_pass_that_is_not_ready_says_so_first_and_offers_the_remedy() {
         let snapshot = Run::of("p").snapshot();
         let concern = |code| Concern::new(code, "Do this.");
-        let concerns = [Code::CodeChanged, Code::PartialRun, Code::Flaky].map(concern);
+        let concerns = [
+            ConcernCode::CodeChanged,
+            ConcernCode::PartialRun,
+            ConcernCode::Flaky,
+        ]
+        .map(concern);
         let blocked = Readiness::new(Verdict::Pass, concerns.to_vec());
         assert_eq!(
             message(&snapshot, Some(&blocked), 0),
@@ -145,7 +150,7 @@ mod tests {
             [Tool::Import, Tool::GetRun, Tool::UpdateCase]
         );
 
-        let ready = Readiness::new(Verdict::Pass, vec![concern(Code::Flaky)]);
+        let ready = Readiness::new(Verdict::Pass, vec![concern(ConcernCode::Flaky)]);
         assert_eq!(
             message(&snapshot, Some(&ready), 0),
             "Pass: 1 passed. Ready to ship."

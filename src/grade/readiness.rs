@@ -1,6 +1,6 @@
 //! Whether a run's results prove anything about the code as it is now: one rule for each concern.
 
-use super::concern::{Code, Concern, Readiness};
+use super::concern::{Concern, ConcernCode, Readiness};
 use super::content::FileList;
 use super::criteria::Criterion;
 use super::freshness::Staleness;
@@ -103,7 +103,7 @@ fn code_changed(facts: &Facts) -> Option<Concern> {
         Drift::None | Drift::Unknown(_) => return None,
     };
     let detail = format!("{what}. Run the tests again and import the report as a new run.");
-    Some(Concern::new(Code::CodeChanged, detail).with_files(files))
+    Some(Concern::new(ConcernCode::CodeChanged, detail).with_files(files))
 }
 
 fn stale_report(facts: &Facts) -> Option<Concern> {
@@ -113,7 +113,7 @@ fn stale_report(facts: &Facts) -> Option<Concern> {
     };
     let detail =
         format!("{what}. Delete the old reports, run the tests again and import what they write.");
-    Some(Concern::new(Code::StaleReport, detail).with_files(files))
+    Some(Concern::new(ConcernCode::StaleReport, detail).with_files(files))
 }
 
 fn failure_owed(facts: &Facts) -> Option<Concern> {
@@ -136,7 +136,7 @@ fn failure_owed(facts: &Facts) -> Option<Concern> {
         Some(suites) => format!(" (see suite {suites})"),
         None => String::new(),
     };
-    about(Code::FailureOwed, owed, |cases| {
+    about(ConcernCode::FailureOwed, owed, |cases| {
         format!(
             "No pass has followed the last failure of {cases}{elsewhere}. Fix and rerun; skipping or \
              deleting does not count. For a test renamed or removed on purpose, use {} or {}.",
@@ -156,7 +156,7 @@ fn partial_run(facts: &Facts) -> Option<Concern> {
         count(whole, "case"),
         facts.voice.retire()
     );
-    Some(Concern::new(Code::PartialRun, detail).with_cases(absent))
+    Some(Concern::new(ConcernCode::PartialRun, detail).with_cases(absent))
 }
 
 fn not_run(facts: &Facts) -> Option<Concern> {
@@ -195,7 +195,7 @@ fn not_run(facts: &Facts) -> Option<Concern> {
         ));
     }
     (!sentences.is_empty())
-        .then(|| Concern::new(Code::NotRun, sentences.join(" ")).with_cases(pending))
+        .then(|| Concern::new(ConcernCode::NotRun, sentences.join(" ")).with_cases(pending))
 }
 
 fn suite_not_run(facts: &Facts) -> Option<Concern> {
@@ -208,12 +208,12 @@ fn suite_not_run(facts: &Facts) -> Option<Concern> {
          that suite.",
         suites(&due)?
     );
-    Some(Concern::new(Code::SuiteNotRun, detail))
+    Some(Concern::new(ConcernCode::SuiteNotRun, detail))
 }
 
 fn waived_failures(facts: &Facts) -> Option<Concern> {
     about(
-        Code::WaivedFailures,
+        ConcernCode::WaivedFailures,
         &facts.results.failed & facts.waived,
         |cases| {
             format!(
@@ -225,7 +225,7 @@ fn waived_failures(facts: &Facts) -> Option<Concern> {
 
 fn tests_changed(facts: &Facts) -> Option<Concern> {
     let concern = about(
-        Code::TestsChanged,
+        ConcernCode::TestsChanged,
         &facts.trial.eased & &facts.results.passed,
         |cases| {
             format!(
@@ -240,7 +240,7 @@ fn tests_changed(facts: &Facts) -> Option<Concern> {
 fn flaky(facts: &Facts) -> Option<Concern> {
     let recovered = &facts.marks.recovered & &facts.results.passed;
     about(
-        Code::Flaky,
+        ConcernCode::Flaky,
         (facts.results.flaky() | &recovered) - facts.waived,
         |cases| {
             format!(
@@ -254,7 +254,7 @@ fn cases_removed(facts: &Facts) -> Option<Concern> {
     let mut gone =
         &facts.marks.dropped - &facts.results.graded() - facts.waived - &facts.line.retired;
     gone -= &facts.line.renames.keys().copied().collect();
-    about(Code::CasesRemoved, gone, |cases| {
+    about(ConcernCode::CasesRemoved, gone, |cases| {
         format!(
             "{cases} of the last whole run did not run in this one. Restore what was lost, or record \
              a rename with {}.",
@@ -271,7 +271,7 @@ fn self_reported(facts: &Facts) -> Option<Concern> {
     facts
         .marks
         .self_reported
-        .then(|| Concern::new(Code::SelfReported, detail))
+        .then(|| Concern::new(ConcernCode::SelfReported, detail))
 }
 
 fn no_exit_code(facts: &Facts) -> Option<Concern> {
@@ -281,7 +281,7 @@ fn no_exit_code(facts: &Facts) -> Option<Concern> {
     facts
         .marks
         .lacks_exit_code
-        .then(|| Concern::new(Code::NoExitCode, detail))
+        .then(|| Concern::new(ConcernCode::NoExitCode, detail))
 }
 
 fn no_git(facts: &Facts) -> Option<Concern> {
@@ -292,11 +292,15 @@ fn no_git(facts: &Facts) -> Option<Concern> {
         "Changes to the code cannot be checked: {}. Run the tests in a working git repository.",
         head(cause, 160)
     );
-    Some(Concern::new(Code::NoGit, detail))
+    Some(Concern::new(ConcernCode::NoGit, detail))
 }
 
 /// A concern about these cases, if there are any. `detail` gets their count in words.
-fn about(code: Code, cases: CaseSet, detail: impl FnOnce(String) -> String) -> Option<Concern> {
+fn about(
+    code: ConcernCode,
+    cases: CaseSet,
+    detail: impl FnOnce(String) -> String,
+) -> Option<Concern> {
     (!cases.is_empty())
         .then(|| Concern::new(code, detail(count(cases.len(), "case"))).with_cases(cases))
 }

@@ -116,3 +116,50 @@ impl FailedCase {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::case::Phase;
+    use crate::grade::testing::{results, set};
+
+    #[test]
+    fn a_later_result_replaces_an_earlier_one_and_keeps_the_attempt() {
+        let mut run = results("fpnuf");
+        run.absorb(&results("psfp-k"));
+        assert_eq!(
+            (&run.passed, &run.failed),
+            (&set(&[0, 3, 5]), &set(&[2, 4]))
+        );
+        assert_eq!(
+            (&run.skipped, &run.pending, &run.faults),
+            (&set(&[1]), &set(&[]), &set(&[]))
+        );
+        assert_eq!(run.retried, set(&[0, 3, 5]));
+    }
+
+    #[test]
+    fn only_tests_that_passed_or_failed_are_graded() {
+        assert_eq!(results("pfsnuk").graded(), set(&[0, 1, 5]));
+    }
+
+    #[test]
+    fn a_file_inside_the_root_is_named_from_there() {
+        let named = |file: &str| {
+            let location = Some(Location {
+                file: file.into(),
+                line: Some(3),
+            });
+            let failure = Failure {
+                location,
+                ..Failure::new(Phase::Test, "")
+            };
+            FailedCase::new(CaseNo(0), &failure, Path::new("/library"))
+                .location
+                .unwrap()
+                .to_string()
+        };
+        assert_eq!(named("/library/loans.py"), "loans.py:3");
+        assert_eq!(named("/elsewhere/loans.py"), "/elsewhere/loans.py:3");
+    }
+}

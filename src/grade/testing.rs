@@ -1,1 +1,165 @@
+//! Short ways to write the rules' inputs.
 
+use jiff::Timestamp;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::cause::{Bucket, Cause, Signature};
+use super::content::FileList;
+use super::criteria::{Criterion, Waiver};
+use super::results::{FailedCase, Results};
+use super::set::{CaseNo, CaseSet, Names};
+use super::snapshot::{Grading, Origin, Snapshot};
+use crate::case::{CaseId, Failure, Outcome, Phase};
+
+pub fn seeded() -> Config {
+    Config {
+        rng_seed: RngSeed::Fixed(2),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+pub fn at(second: i64) -> Timestamp {
+    Timestamp::from_second(second).unwrap()
+}
+
+pub fn set(cases: &[u32]) -> CaseSet {
+    cases.iter().copied().map(CaseNo).collect()
+}
+
+pub fn files(paths: &[&str]) -> FileList {
+    FileList {
+        first: paths.iter().map(ToString::to_string).collect(),
+        count: paths.len() as u64,
+    }
+}
+
+pub fn waiver(expires_at: Option<i64>) -> Waiver {
+    Waiver {
+        reason: "Known".parse().unwrap(),
+        expires_at: expires_at.map(at),
+    }
+}
+
+pub fn criterion(cases: &[u32]) -> Criterion {
+    Criterion {
+        id: "ac_1".parse().unwrap(),
+        text: "Fines are capped".parse().unwrap(),
+        cases: set(cases),
+        waiver: None,
+    }
+}
+
+/// A letter for each case from 0: `p`ass, fla`k`y, `s`kip, pe`n`ding, `-` for absent, and for a
+/// failure `f` or `g` (two assertions), `l` or `m` (two locators), `t`imeout or `u` for set-up.
+fn outcome(letter: char) -> Option<Outcome> {
+    Some(match letter {
+        '-' => return None,
+        'p' => Outcome::Pass { retries: 0 },
+        'k' => Outcome::Pass { retries: 1 },
+        's' => Outcome::Skip { reason: None },
+        'n' => Outcome::Pending,
+        _ => Outcome::Fail(Box::new(Failure::new(Phase::Test, ""))),
+    })
+}
+
+fn cause(letter: char) -> Option<Cause> {
+    let bucket = match letter {
+        'f' | 'g' => Bucket::Assertion,
+        'l' | 'm' => Bucket::SelectorNotFound,
+        't' => Bucket::Timeout,
+        'u' => Bucket::Setup,
+        _ => return None,
+    };
+    Some(Cause {
+        bucket,
+        signature: Signature(letter.into()),
+        excerpt: format!("fault {letter}").into(),
+    })
+}
+
+pub fn results(letters: &str) -> Results {
+    Run::of(letters).results()
+}
+
+pub fn names(count: u32) -> Names {
+    (0..count)
+        .map(|no| (CaseNo(no), CaseId::new(format!("case{no}"))))
+        .collect()
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// A case's number is its position.
+    pub cases: Vec<(CaseId, char)>,
+    pub frozen: CaseSet,
+    pub waived: CaseSet,
+}
+
+impl Run {
+    pub fn of(letters: &str) -> Self {
+        let letters = letters.chars().chain(['-'; 10]).zip(0..);
+        let cases = letters
+            .map(|(letter, no)| (CaseId::new(format!("case{no}")), letter))
+            .collect();
+        Self {
+            cases,
+            frozen: set(&[]),
+            waived: set(&[]),
+        }
+    }
+
+    pub fn frozen(self, cases: &[u32]) -> Self {
+        Self {
+            frozen: set(cases),
+            ..self
+        }
+    }
+
+    pub fn waived(self, cases: &[u32]) -> Self {
+        Self {
+            waived: set(cases),
+            ..self
+        }
+    }
+
+    fn numbered(&self) -> impl Iterator<Item = (CaseNo, &(CaseId, char))> {
+        (0..).map(CaseNo).zip(&self.cases)
+    }
+
+    fn results(&self) -> Results {
+        let mut results = Results::default();
+        for (no, &(_, letter)) in self.numbered() {
+            outcome(letter)
+                .iter()
+                .for_each(|outcome| results.add(no, outcome));
+            if letter == 'u' {
+                results.faults.insert(no);
+            }
+        }
+        results
+    }
+
+    pub fn grading(&self) -> Grading {
+        Grading::new(&self.results(), true, &self.frozen, &self.waived)
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let grading = self.grading();
+        let failed = |(case, &(_, letter))| {
+            Some(FailedCase {
+                case,
+                cause: cause(letter)?,
+                location: None,
+            })
+        };
+        let failures: Vec<_> = self.numbered().filter_map(failed).collect();
+        let mentioned = grading.mentioned();
+        let named = self.numbered().filter(|(no, _)| mentioned.contains(*no));
+        grading.snapshot(
+            Origin::default(),
+            &failures,
+            &named.map(|(no, (id, _))| (no, id.clone())).collect(),
+        )
+    }
+}

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::error::{ErrorCode, Result};
 use crate::name::BadName;
-use crate::text::{head, head_and_tail, one_line};
+use crate::text::{head, one_line};
 
 /// Drops `null` and `""` fields, and parses values that arrived as JSON strings.
 pub fn repair(object: &mut JsonObject, schema: &JsonObject) {
@@ -68,8 +68,10 @@ pub fn decode<Arguments: DeserializeOwned>(arguments: Value) -> Result<Arguments
         } else {
             ErrorCode::BadArgument
         };
-        // serde repeats the input in the middle, and says what it wanted at the end.
-        let problem = one_line(&head_and_tail(&problem, 280));
+        // serde repeats the input whole before it says what it wanted.
+        let (given, wanted) =
+            problem.split_at(problem.rfind(", expected ").unwrap_or(problem.len()));
+        let problem = one_line(&(head(given, 140) + head(wanted, 200)));
         code.with(match error.path().iter().next() {
             Some(_) => format!(
                 "`{}`: {problem}.",

@@ -19,7 +19,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::grade::criteria::Waiver;
 use crate::name::Suite;
 use crate::report::{self, Stdin};
-use crate::text::quote;
+use crate::text::{inert_json, quote};
 use crate::watch::Unwatched;
 
 const HEADER: &str = "# shipgate baseline ";
@@ -77,7 +77,7 @@ fn line(keyword: &str, texts: &[&str]) -> String {
         .iter()
         .map(|&text| serde_json::Value::from(text).to_string())
         .collect();
-    format!("{keyword} {}\n", quoted.join(" "))
+    format!("{keyword} {}\n", inert_json(&quoted.join(" ")))
 }
 
 impl Baseline {

@@ -6,7 +6,7 @@ use super::Workspace;
 use super::verify::{self, Graded};
 use super::worktree::Worktree;
 use crate::error::Result;
-use crate::grade::concern::{Code, Concern};
+use crate::grade::concern::{Concern, ConcernCode};
 use crate::name::Label;
 use crate::store::{Access, DecisionKind, Tx};
 use crate::text::quote;
@@ -130,8 +130,12 @@ fn notes(graded: &Graded) -> Vec<String> {
         )
     });
     let concerns = graded.readiness.concerns.iter();
-    let notable = concerns
-        .filter(|concern| matches!(concern.code, Code::WaivedFailures | Code::TestsChanged));
+    let notable = concerns.filter(|concern| {
+        matches!(
+            concern.code,
+            ConcernCode::WaivedFailures | ConcernCode::TestsChanged
+        )
+    });
     unready.into_iter().chain(notable.map(told)).collect()
 }
 

@@ -8,7 +8,7 @@ use super::branch::BranchLines;
 use super::verify::{self, Graded};
 use super::{Reply, Workspace, sessions};
 use crate::error::{Error, ErrorCode, Result};
-use crate::grade::concern::Code;
+use crate::grade::concern::ConcernCode;
 use crate::grade::session::Event;
 use crate::grade::set::CaseSet;
 use crate::grade::snapshot::Verdict;
@@ -97,7 +97,7 @@ pub struct Ship {
     pub session_id: Option<SessionId>,
     /// Codes of blocking concerns that the user has agreed to ship with. Needs a reason.
     #[schemars(with = "Option<Vec<String>>")]
-    pub accept: Option<Vec<Code>>,
+    pub accept: Option<Vec<ConcernCode>>,
     pub reason: Option<Reason>,
 }
 
@@ -108,7 +108,7 @@ pub struct Shipped {
     test_run_id: RunId,
     version: Option<Label>,
     git_sha: Option<String>,
-    accepted: Vec<Code>,
+    accepted: Vec<ConcernCode>,
 }
 
 pub fn ship(ws: &Workspace, args: Ship) -> Result<Reply<Shipped>> {
@@ -177,7 +177,7 @@ pub fn ship(ws: &Workspace, args: Ship) -> Result<Reply<Shipped>> {
     })
 }
 
-fn require_shippable(ws: &Workspace, graded: &Graded, accept: &[Code]) -> Result<()> {
+fn require_shippable(ws: &Workspace, graded: &Graded, accept: &[ConcernCode]) -> Result<()> {
     let verdict = graded.snapshot.verdict;
     if verdict != Verdict::Pass {
         return Err(ErrorCode::NotShippable.with(format!(

@@ -9,7 +9,7 @@ use super::{Graded, Workspace};
 use crate::case::{CaseId, Location};
 use crate::error::Result;
 use crate::grade::cause::Bucket;
-use crate::grade::concern::{Code, Concern, Readiness};
+use crate::grade::concern::{Concern, ConcernCode, Readiness};
 use crate::grade::criteria::Waiver;
 use crate::grade::set::{CaseNo, CaseSet};
 use crate::grade::snapshot::{NamedFailure, Snapshot};
@@ -93,7 +93,7 @@ impl<'a> Review<'a> {
         let (causes, cause_count) = causes(basis, message_of)?;
         // A run's own failures are owed too, which is no news to someone who is reading them.
         let repeats_failures = |concern: &Concern| {
-            concern.code == Code::FailureOwed
+            concern.code == ConcernCode::FailureOwed
                 && (&concern.cases - &basis.grading.counted.failed).is_empty()
         };
         let waived = |(waiver, cases): &'a (Waiver, CaseSet)| {

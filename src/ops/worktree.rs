@@ -237,17 +237,18 @@ impl Worktree {
             ChangeKind::Modified { .. } => true,
         });
         // Git keeps the CRLF of a file that was committed with it, although `hash-object` converts.
-        let earlier_version = |change: &Change| match change.kind {
+        let committed_since = |change: &Change| match change.kind {
             ChangeKind::Modified { from } if !self.scan.uncommitted.contains(&change.path) => {
-                Some(from)
+                Some((change.path.clone(), from))
             }
             _ => None,
         };
-        let earlier: Vec<_> = changes.iter().map(earlier_version).collect();
-        if changes.len() <= MAX_REHASHED && earlier.iter().all(Option::is_some) {
-            let paths: Vec<_> = changes.iter().map(|change| change.path.as_bstr()).collect();
-            if git::rehash(&self.sorter.root, &paths) == earlier {
-                changes.clear();
+        let doubted: Vec<_> = changes.iter().filter_map(committed_since).collect();
+        if doubted.len() <= MAX_REHASHED {
+            let paths: Vec<_> = doubted.iter().map(|(path, _)| path.as_bstr()).collect();
+            let rehashed = doubted.iter().zip(git::rehash(&self.sorter.root, &paths));
+            for ((path, _), _) in rehashed.filter(|((_, then), now)| Some(*then) == *now) {
+                changes.retain(|change| change.path != *path);
             }
         }
         changes

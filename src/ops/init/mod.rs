@@ -96,7 +96,7 @@ fn edits(root: &Path, client: Client, program: &str, with_hook: bool) -> Result<
     let hook = format!("{} hook", shlex::try_quote(program).unwrap_or(NAME.into()));
     let server = |file, comments, section, entry: CstInputValue| {
         Edit::json(root, file, SERVER, comments, |settings| {
-            Ok(insert(&object(settings, section)?, NAME, entry))
+            object(settings, section).map(|servers| insert(&servers, NAME, entry))
         })
     };
     let plain = || json!({"command": program, "args": []});

@@ -1,0 +1,17 @@
+//! Drives the real binary, over real stdio, SQLite and git.
+
+mod advisor;
+mod branches;
+mod commands;
+mod content;
+mod delivery;
+mod formats;
+mod gate;
+mod hook;
+mod init;
+mod plans;
+mod protocol;
+mod reports;
+mod runs;
+mod store;
+mod support;

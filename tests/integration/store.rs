@@ -1,0 +1,319 @@
+//! The store under crashes, rivals, damage and upgrades.
+
+use std::time::Duration;
+use std::{fs, thread};
+
+use serde_json::json;
+
+use crate::support::{BINARY, Client, Project, Reply, Wire, fixture, junit, numbered};
+
+#[test]
+fn a_kill_loses_nothing_acknowledged_and_leaves_no_half_run() {
+    let p = Project::new();
+    let import = json!({"paths": [p.write("out/junit.xml", junit(&(numbered(500, ":fail") + &numbered(500, "b"))))]});
+    let mut acknowledged = Vec::new();
+    for delay in 0..12 {
+        let (mut wire, _) = Wire::greet(p.shipgate(), "test");
+        (0..3).for_each(|id| wire.start_call(id, "testrun.import", import.clone()));
+        acknowledged.push(wire.reply()["snapshot"]["testRunId"].take());
+        thread::sleep(Duration::from_millis(delay * 7));
+        wire.server.kill().unwrap();
+        wire.server.wait().unwrap();
+    }
+    let runs = p.call("testrun.list", json!({}))["runs"].take();
+    assert!(
+        acknowledged
+            .iter()
+            .all(|id| runs.each("testRunId").contains(&id.text()))
+    );
+    for id in runs.each("testRunId") {
+        let snapshot = p.call("pdlc.verify", json!({"testRunId": id}))["snapshot"].take();
+        assert_eq!(
+            json!([
+                snapshot["passed"],
+                snapshot["failureBuckets"]["assertion"]["count"]
+            ]),
+            json!([500, 500])
+        );
+    }
+}
+
+#[test]
+fn eight_processes_create_and_write_one_store() {
+    let p = Project::new();
+    let import = json!({"paths": [p.write("out/junit.xml", junit("due fine"))]});
+    let mut servers: Vec<_> = (0..8)
+        .map(|_| Wire::greet(p.shipgate(), "test").0)
+        .collect();
+    for id in 0..5 {
+        servers
+            .iter_mut()
+            .for_each(|wire| wire.start_call(id, "testrun.import", import.clone()));
+    }
+    for wire in &mut servers {
+        (0..5).for_each(|_| assert_eq!(wire.reply()["snapshot"]["passed"], 2));
+    }
+    assert_eq!(
+        p.call("testrun.list", json!({}))["runs"]
+            .each("suite")
+            .len(),
+        40
+    );
+}
+
+#[track_caller]
+fn assert_refused_untouched(p: &Project, cause: &str) {
+    let before = fs::read(p.store()).unwrap();
+    for tool in ["testrun.create", "testrun.list"] {
+        let hint = p.refuses("store_error", tool, json!({}));
+        assert!(hint.contains(cause) && hint.contains("store.db"), "{hint}");
+    }
+    assert!(fs::read(p.store()).unwrap() == before);
+}
+
+#[test]
+fn a_newer_foreign_or_damaged_store_is_left_as_it_was() {
+    let p = Project::new();
+    p.test("due");
+    let whole = fs::read(p.store()).unwrap();
+    let alter = |sql| {
+        rusqlite::Connection::open(p.store())
+            .unwrap()
+            .execute_batch(sql)
+            .unwrap()
+    };
+    alter("PRAGMA user_version = 999");
+    assert_refused_untouched(&p, "newer Shipgate");
+    alter("PRAGMA user_version = 0; PRAGMA application_id = 0");
+    assert_refused_untouched(&p, "another program");
+    for damaged in [&whole[..whole.len() / 2], &[7; 9000]] {
+        fs::write(p.store(), damaged).unwrap();
+        assert_refused_untouched(&p, "damaged");
+    }
+}
+
+#[test]
+fn a_folder_that_cannot_be_written_is_named() {
+    let p = Project::new();
+    let hint = p
+        .server_with(&[("SHIPGATE_DB", "src/loans.py/store.db")])
+        .refuses("store_error", "testrun.create", json!({}));
+    assert!(
+        hint.contains("loans.py") && hint.contains("writable"),
+        "{hint}"
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_changes_nothing() {
+    let p = Project::new();
+    p.test("due");
+    let before = fs::read(p.store()).unwrap();
+    let mut limited = p.command("sh");
+    limited.args(["-c", "ulimit -f 600 && exec \"$0\"", BINARY]);
+    let server = Client::start(limited);
+    let large = p.write("out/large.xml", junit(&numbered(30_000, "")));
+    assert!(
+        server
+            .refuses("store_error", "testrun.import", json!({"paths": [large]}))
+            .contains("room")
+    );
+    assert!(fs::read(p.store()).unwrap() == before);
+    assert_eq!(
+        server
+            .call("pdlc.verify", json!({"testRunId": "latest"}))
+            .standing(),
+        "ready"
+    );
+}
+
+#[test]
+fn a_passing_result_takes_under_thirty_bytes() {
+    let p = Project::new();
+    let size = || fs::metadata(p.store()).unwrap().len();
+    p.test(&numbered(5000, ""));
+    let before = size();
+    p.edit_code();
+    p.test(&numbered(5000, ""));
+    assert!(size() - before < 30 * 5000);
+}
+
+#[test]
+fn pruning_keeps_what_is_needed() {
+    let p = Project::new();
+    let run = |results| {
+        p.edit_code();
+        p.test(results)["snapshot"]["testRunId"].text().to_owned()
+    };
+    run("due fine");
+    let frozen = run("due");
+    p.call("regression.freeze", json!({"testRunId": frozen}));
+    let released = run("due fine");
+    p.call("release.ship", json!({"testRunId": released}));
+    let owed = run("due fine:fail");
+    run("due hold");
+    let reference = run("due hold");
+    run("due");
+    let newest = run("due");
+    let before = p.latest();
+
+    assert_eq!(
+        p.cli("prune --keep 1 --dry-run").stdout,
+        "Would free 3 runs, leaving 5.\n"
+    );
+    assert_eq!(p.cli("prune").stdout, "Freed 0 runs, leaving 8.\n");
+    assert_eq!(p.cli("prune --keep 1").stdout, "Freed 3 runs, leaving 5.\n");
+    assert_eq!(
+        p.call("testrun.list", json!({}))["runs"].each("testRunId"),
+        [newest, reference, owed, released.clone(), frozen]
+    );
+    assert_eq!(p.latest(), before);
+    assert_eq!(
+        p.call("pdlc.verify", json!({"testRunId": released}))
+            .concern("code_changed")["files"],
+        json!(["src/loans.py"])
+    );
+}
+
+/// Puts something in every table. A new format's fixture is written by running this test alone.
+#[test]
+#[ignore = "writes fixtures/stores/new.db and new.baseline"]
+fn write_a_fixture_store() {
+    let p = Project::new();
+    p.cli_with_input(
+        "hook",
+        r#"{"hook_event_name": "SessionStart", "session_id": "talk"}"#,
+    );
+    let session = p.call("project.initialize", json!({"name": "Fines"}))["sessionId"].take();
+    let made = p.call(
+        "feature.implement",
+        json!({"title": "Fines", "acceptanceCriteria": ["Grows", "Is sent"], "sessionId": session}),
+    );
+    let criterion = |n: usize| &made["acceptanceCriteria"][n]["acId"];
+    let ties = json!([{"acId": criterion(0), "caseId": "fine", "title": "Fines grow"}, {"acId": criterion(1), "caseId": "mail*"}]);
+    p.call(
+        "feature.verify",
+        json!({"featureId": made["featureId"], "cases": ties}),
+    );
+    p.call("qa_plan", json!({"task": "Cap fines", "critical_points": [{"description": "fee", "expect": "failed"}], "kind": "run"}));
+    p.freeze("due fine hold old sms mail");
+    p.call(
+        "release.ship",
+        json!({"testRunId": "latest", "version": "1.0", "sessionId": session}),
+    );
+    p.cli("rename fine fee");
+    p.cli("retire old --reason 'No longer offered'");
+    p.cli("waive sms --reason 'The gateway is down' --expires 2999-01-01");
+    p.call(
+        "case.waive_ac",
+        json!({"acId": criterion(1), "reason": "Next month"}),
+    );
+    p.edit_code();
+    p.test_with(
+        "due fee:fail hold:skip sms:fail mail:fail",
+        json!({"featureId": made["featureId"]}),
+    );
+    p.cli_with_input(
+        "hook",
+        r#"{"hook_event_name": "Stop", "session_id": "talk"}"#,
+    );
+    fs::write(
+        fixture("stores/new.baseline"),
+        p.cli("baseline export").stdout,
+    )
+    .unwrap();
+    fs::copy(p.store(), fixture("stores/new.db")).unwrap();
+}
+
+#[test]
+fn a_store_and_a_baseline_in_format_1_open_whole() {
+    let p = Project::new();
+    p.edit_code();
+    p.write(
+        ".git/shipgate/store.db",
+        fs::read(fixture("stores/format-1.db")).unwrap(),
+    );
+    let reply = p.latest();
+    let snapshot = &reply["snapshot"];
+    assert_eq!(
+        snapshot["frozenRegressions"],
+        json!([{"caseId": "fee", "reason": "failed"}, {"caseId": "hold", "reason": "skipped"}])
+    );
+    assert_eq!(
+        (
+            &snapshot["waivedCaseIds"],
+            snapshot["topFailures"].each("bucket")
+        ),
+        (&json!(["mail", "sms"]), vec!["assertion"])
+    );
+    assert_eq!(
+        reply["readiness"]["concerns"].each("code"),
+        ["failure_owed", "partial_run", "not_run", "waived_failures"]
+    );
+
+    let case = p.call(
+        "testrun.get",
+        json!({"testRunId": "latest", "caseId": "fee"}),
+    );
+    assert_eq!(
+        (
+            case["results"].each("title"),
+            case["history"].each("status")
+        ),
+        (vec!["Fines grow"], vec!["fail", "pass"])
+    );
+    assert_eq!(case["results"].each("message"), [crate::support::ASSERTION]);
+    assert_eq!(
+        p.call(
+            "testrun.get",
+            json!({"testRunId": "latest", "status": "pass"})
+        )["results"][0]["durationMs"],
+        250
+    );
+    assert_eq!(
+        p.call("pdlc.list", json!({}))["sessions"].each("state"),
+        ["DONE"]
+    );
+    assert_eq!(
+        p.cli("log --format json").json()["entries"].each("kind"),
+        ["waive", "waive", "retire", "rename", "ship", "freeze"]
+    );
+    let plan = p.call(
+        "verify_plan",
+        json!({"plan_id": "a68c7cad38fe", "test_run_id": "latest"}),
+    );
+    assert_eq!(
+        json!([plan["status"], plan["kind"]]),
+        json!(["passed", "run"])
+    );
+    let stop = p
+        .cli_with_input(
+            "hook",
+            r#"{"hook_event_name": "Stop", "session_id": "talk"}"#,
+        )
+        .json();
+    assert!(
+        stop["decision"].is_null() && stop["systemMessage"].text().contains("The gateway is down")
+    );
+
+    p.write(
+        "out/format-1.baseline",
+        fs::read(fixture("stores/format-1.baseline")).unwrap(),
+    );
+    p.write("out/next.xml", junit("due fee sms:fail mail:fail"));
+    let graded = p
+        .cli("grade out/next.xml --baseline out/format-1.baseline --format json")
+        .json();
+    assert_eq!(
+        (
+            graded["snapshot"]["frozenRegressions"].each("caseId"),
+            &graded["snapshot"]["waived"]
+        ),
+        (vec!["hold"], &json!(2))
+    );
+    assert_eq!(
+        p.test("due fee hold").concern("flaky")["caseIds"],
+        json!(["fee"])
+    );
+}
