@@ -14,6 +14,8 @@ const OBSTACLES: &[&str] = &[
     "intercepts pointer events",
     "resolved to hidden",
     "did not find some options",
+    "option being selected is not",
+    "← ",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +48,8 @@ enum Section {
     Words,
     Log,
     Dump,
+    /// The source that RSpec quotes on lines of its own, up to a blank one.
+    Listing,
     /// Under a Python frame with this indentation, where its source follows.
     Source(usize),
 }
@@ -78,8 +82,8 @@ impl<'m> Gist<'m> {
         if gist.lines.is_empty() && !message.contains('\n') {
             gist.keep(Role::Words, message);
         }
-        let is_silent_wait = |line: &Line| line.text.ends_with("TimeoutException: Message:");
-        if gist.lines.iter().any(is_silent_wait) {
+        let is_python_wait = |line: &Line| line.text.contains("TimeoutException: Message:");
+        if gist.lines.iter().any(is_python_wait) {
             gist.keep(
                 Role::Words,
                 trace::awaited_condition(message).unwrap_or_default(),
@@ -100,11 +104,12 @@ impl<'m> Gist<'m> {
         let log = || with_role(last_error, Role::Log);
         if !summary.iter().any(|line| line.starts_with("Locator:")) {
             let is_aim = |step: &&str| {
-                ["waiting for", "navigating to"]
+                ["waiting for", "navigating to", "→ "]
                     .iter()
                     .any(|aim| step.starts_with(aim))
             };
-            summary.extend(log().find(is_aim));
+            let element = log().find(|step| awaits_element(step));
+            summary.extend(element.or_else(|| log().find(is_aim)));
         }
         summary.extend(log().rfind(|step| OBSTACLES.iter().any(|words| step.contains(words))));
         for role in [Role::Words, Role::Label, Role::Log] {
@@ -124,6 +129,9 @@ impl<'m> Gist<'m> {
         let indent = line.len() - line.trim_start().len();
         let text = line.trim();
         if text.is_empty() {
+            if self.section == Section::Listing {
+                self.section = Section::Words;
+            }
             return;
         }
         if text.starts_with("File \"") && text.contains("\", line ") {
@@ -136,12 +144,19 @@ impl<'m> Gist<'m> {
             Section::Log | Section::Dump if line::opens_error(text) => {
                 self.section = Section::Words
             }
+            Section::Listing => return,
+            Section::Dump if line::kind(text) == Kind::LogHeading => {}
             Section::Dump => return,
             Section::Log | Section::Words => {}
         }
         match line::kind(text) {
             Kind::Noise => {}
-            Kind::Label => self.keep(Role::Label, text),
+            Kind::Label => {
+                self.keep(Role::Label, text);
+                if text == "Failure/Error:" {
+                    self.section = Section::Listing;
+                }
+            }
             Kind::DumpHeading => {
                 self.keep(Role::Label, text);
                 self.section = Section::Dump;
@@ -153,12 +168,44 @@ impl<'m> Gist<'m> {
                     log_step(text.split_once(':').unwrap_or_default().1),
                 );
             }
-            Kind::Words if self.section == Section::Log => self.keep(Role::Log, log_step(text)),
+            Kind::Words if self.section == Section::Log => self.keep_step(log_step(text)),
             Kind::Words => {
+                let text = self.unwrap_cause(text);
                 let (label, words) = line::split_label(text).unwrap_or(("", text));
+                // No phrase can name an application's own classes, so one word stands for them all.
+                if line::opens_with_type(text) {
+                    self.keep(Role::Label, "raised");
+                }
                 self.keep(Role::Label, label);
-                self.keep(Role::Words, words);
+                self.keep(Role::Words, line::without_advice(words));
             }
+        }
+    }
+
+    /// A drag waits for two elements in turn, and what became of the first no longer matters.
+    fn keep_step(&mut self, step: &'m str) {
+        if awaits_element(step) {
+            let log = self.lines.iter().rev();
+            let mut log = log.take_while(|line| line.role == Role::Log);
+            if let Some(back) = log.position(|line| awaits_element(line.text)) {
+                let earlier = self.lines.len() - 1 - back;
+                if !step.starts_with(self.lines[earlier].text) {
+                    self.lines.truncate(earlier);
+                }
+            }
+        }
+        self.keep(Role::Log, step);
+    }
+
+    /// Node's runner wraps the test's error in one of its own.
+    fn unwrap_cause(&mut self, text: &'m str) -> &'m str {
+        let is_wrapper = |line: &Line| line.text.contains("[ERR_TEST_FAILURE]");
+        match text.strip_prefix("cause: ") {
+            Some(cause) if self.last_error == 0 && self.lines.first().is_some_and(is_wrapper) => {
+                self.start_error();
+                cause
+            }
+            _ => text,
         }
     }
 
@@ -175,6 +222,14 @@ fn with_role<'m>(lines: &[Line<'m>], role: Role) -> impl DoubleEndedIterator<Ite
         .iter()
         .filter(move |line| line.role == role)
         .map(|line| line.text)
+}
+
+fn awaits_element(step: &str) -> bool {
+    step.strip_prefix("waiting for ").is_some_and(|aim| {
+        ["locator(", "getBy", "get_by_"]
+            .iter()
+            .any(|call| aim.starts_with(call))
+    })
 }
 
 /// A step without its bullet or its count: `- waiting`, `12 × waiting`.

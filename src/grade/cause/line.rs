@@ -25,7 +25,7 @@ const OPENINGS: &[(Kind, &[&str])] = &[
         "Aria snapshot:", "View Hierarchy:", "View hierarchy:", "Element subtree:", "Stacktrace:",
         "Backtrace:", "stack backtrace:", "running tests:", "Require stack:", "Capabilities {",
         "Captured stdout", "Captured stderr", "Captured log", "Browser logs:", "attachment #",
-        "Error Context:", "Failed to take screenshot",
+        "Error Context:", "Failed to take screenshot", "Response text:",
     ]),
     (Kind::Label, &[
         "Failure/Error:", "Because this error occurred during", "Snapshot name:",
@@ -36,7 +36,7 @@ const OPENINGS: &[(Kind, &[&str])] = &[
     (Kind::Noise, &[
         // The test's own name.
         "=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- FAIL:", "--- PASS:", "--- SKIP:", "● ",
-        "Test:  ", "Test:\t", "Retry #", "exit status ",
+        "Test:  ", "Test:\t", "Retry #", "# ------", "exit status ",
         // Frames.
         "Traceback (most recent", "Traceback:", "--- End of ", "During handling of the above",
         "The above exception was", "From previous event", "[…]", "Stack Trace:", "Stack trace:",
@@ -44,6 +44,7 @@ const OPENINGS: &[(Kind, &[&str])] = &[
         "note: run with", "Use -v", "Hint: make sure", "HINT: ", "Add a timeout value",
         "If this is a long-running", "For documentation on this", "For more information about",
         "Fix this problem", "https://on.cypress.io", "When Cypress detects", "Compiling ",
+        "This is likely because this test",
         // The machine.
         "(Session info:", "(Driver info:", "Build info:", "System info:", "Driver info:",
         "Host info:", "Session ID:", "Command: [", "Command duration", "Element: [[",
@@ -113,6 +114,9 @@ pub fn split_label(line: &str) -> Option<(&str, &str)> {
     if word == "FAILED" && rest.contains("::") {
         return Some(("", rest.split_once(" - ")?.1));
     }
+    if let Some(fields) = line.find("{ code: 'ERR_TEST_FAILURE'") {
+        return Some((&line[fields..], line[..fields].trim_end()));
+    }
     const PANICKED: &str = "panicked at ";
     let (_, after) = line.split_once("thread '")?.1.split_once(PANICKED)?;
     let (place, words) = first_word(after);
@@ -123,6 +127,32 @@ pub fn split_label(line: &str) -> Option<(&str, &str)> {
         None => after,
     };
     Some((PANICKED, words))
+}
+
+/// Whether a line opens as an error of any class does: `CartEmpty: no items`, `Shop::Closed:`.
+pub fn opens_with_type(line: &str) -> bool {
+    let (word, _) = first_word(line);
+    word.strip_suffix(':').is_some_and(|path| {
+        let name = path.rsplit(['.', ':', '\\']).next().unwrap_or(path);
+        let capitals = name.bytes().filter(u8::is_ascii_uppercase).count();
+        name.starts_with(|c: char| c.is_ascii_uppercase())
+            && name.ends_with(|c: char| c.is_ascii_lowercase())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && (name.len() < path.len() || capitals > 1)
+            && !name.starts_with("Test")
+    })
+}
+
+/// A line less the advice that its framework always appends.
+pub fn without_advice(line: &str) -> &str {
+    const ADVICE: &[&str] = &[
+        "; For documentation on this",
+        " This could be because the text",
+        " For async tests and hooks",
+        " The update flag must be",
+    ];
+    let start = ADVICE.iter().find_map(|advice| line.find(advice));
+    &line[..start.unwrap_or(line.len())]
 }
 
 /// Whether a trimmed line opens with the type of an error, as in `java.io.IOException: closed`.

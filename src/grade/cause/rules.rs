@@ -59,14 +59,18 @@ pub const RULES: &[Rule] = &[
         missing expected rejection | unexpected exception type | expected exception | to be thrown
         expecting code to raise | assert.throws* | ).tothrow( | ).tothrowerror(
         .rejects.tothrow* | exception expected, not | panic did not contain
-        failed asserting that exception
+        failed asserting that exception | instead of rejecting | did not warn
     "]).unless(&["not to be thrown | not.tothrow*"]),
+    rule(Assertion, &["^expected", "got #<", "with backtrace:"]).unless(&[UNEXPECTED_ERROR]),
     rule(Other, &["
         expected to fail, but passed | [xpass(strict)] | supposed to fail | expect test to fail
         unexpected success | to fail. no error was raised | pending test forbidden
+        did not perform any assertions
     "]),
 
     // 3. Snapshots, which most frameworks word as assertions.
+    rule(SelectorNotFound, &["tohavescreenshot", WAITS_FOR_LOCATOR, "*ms exceeded"])
+        .unless(&[LOCATOR_WAS_THERE, "pixels | stable screenshots"]),
     rule(Snapshot, &["
         *matchsnapshot | *inlinesnapshot | *matchingsnapshot | *filesnapshot | *matchimagesnapshot
         *ariasnapshot | to_match_aria_snapshot | tohavescreenshot | *matchscreenshot
@@ -107,13 +111,16 @@ pub const RULES: &[Rule] = &[
         while parsing css selector | while parsing selector | did not find some options
         failed to find element matching | failed to find frame for selector
     "]),
-    rule(SelectorNotFound, &["resolved to 0 elements", "received: 0$ | actual value: 0$"]),
+    rule(SelectorNotFound, &["resolved to 0 elements", "
+        received: 0$ | actual value: 0$ | + array []$ | actual value: []$
+    "]).unless(&[".not.to* | expected not to"]),
     rule(ElementNotInteractable, &["
         intercepts pointer events | element is not enabled | element is not editable
         element is not stable | element is outside of the viewport | element is not attached
         element was detached | resolved to hidden | element is not visible | element is disabled
         element is not an <input> | not a checkbox or radio button | element is not a <select>
-    "]).unless(&["click action done | expect(element). | assertionerror"]),
+        cannot uncheck radio button | option being selected is not | cannot be filled | node is not an
+    "]).unless(&["click action done | expect(element). | assertionerror | waiting until element"]),
     rule(ElementNotInteractable, &[
         r#"tobevisible | to_be_visible | expected to be visible"#, r#"unexpected value "hidden""#,
     ]),
@@ -136,6 +143,8 @@ pub const RULES: &[Rule] = &[
         failed because this element | select is currently disabled | the center of this element
         currently animating | actionability of this element | failed because the page updated
         detached from the dom | targeted a disabled element | requires a valid typeable element
+        requires a valid clearable element | can only be called on `:checkbox`
+        can only be called on a `<select>` | can only be called on a valid focusable
         because it has css property | >' to be 'visible' | is not visible because
     "]),
     rule(SelectorNotFound, &["
@@ -145,10 +154,11 @@ pub const RULES: &[Rule] = &[
     "]),
     // Selenium in Python, whose waits say nothing: the condition comes from the source, and a
     // stack trace from the driver means that each attempt ended in a missing element.
-    rule(Timeout, &[SILENT_WAIT, "invisibility_of* | staleness_of | until_not"]),
-    rule(SelectorNotFound, &[SILENT_WAIT, "presence_of_* | ^stacktrace:"])
-        .unless(&["text_to_be_* | alert_is_present | url_* | title_*"]),
-    rule(ElementNotInteractable, &[SILENT_WAIT, "element_to_be_clickable | visibility_of*"]),
+    rule(Timeout, &[PYTHON_WAIT, "invisibility_of* | staleness_of | until_not"]),
+    rule(SelectorNotFound, &[PYTHON_WAIT, "presence_of_* | frame_to_be_available_*"]),
+    rule(SelectorNotFound, &[PYTHON_WAIT, "^stacktrace:", "message:$ | .until( | ec."])
+        .unless(&["text_to_be_* | alert_is_present | url_* | title_* | renderer | script timeout"]),
+    rule(ElementNotInteractable, &[PYTHON_WAIT, "element_to_be_clickable | visibility_of*"]),
     // WebDriver in every binding, Appium, WebdriverIO, Selenide, Protractor and Nightwatch.
     rule(ElementNotInteractable, &["
         elementnotinteractable* | elementclickintercepted* | staleelementreference*
@@ -157,7 +167,8 @@ pub const RULES: &[Rule] = &[
         invalid element state | is not clickable at point | other element would receive the click
         not reachable by keyboard | could not be scrolled into view
         not pointer- or keyboard interactable | element is not currently visible
-        did not become interactable | mouseeventfailed
+        did not become interactable | mouseeventfailed | may not select a disabled option
+        select only works on
     "]),
     rule(SelectorNotFound, &["
         selenium.nosuchelementexception | exceptions.nosuchelementexception | nosuchelementerror
@@ -170,15 +181,19 @@ pub const RULES: &[Rule] = &[
         waiting for at least one element | because element wasn't found | still not existing after
         no element found using locator | element not found { | no element found for selector
         capybara::elementnotfound | capybara::ambiguous | ambiguous match, found
-        unknownobjectexception
+        unknownobjectexception | waiting for frame to be available | index out of bounds! $$(
     "]).unless(&["java.util.nosuchelementexception | waiting for invisibility | to no longer be"]),
     rule(SelectorNotFound, &["expect $( | expect $$(", "to exist | to be existing"])
         .unless(&["not to"]),
+    rule(ElementNotInteractable, &["expect $( | expect $$(", "to be displayed | to be clickable"])
+        .unless(&["not to"]),
+    rule(SelectorNotFound, &["error: option with | *elementerror: value", "not found"]),
     rule(SelectorNotFound, &["timed out while waiting for element", "to be present"]),
     rule(ElementNotInteractable, &["
         still not clickable | still not displayed | still not enabled | still not stable
         waiting for element to be clickable | waiting for visibility of
-        waiting until element is visible | element should be visible | element should be clickable
+        waiting until element is visible | waiting until element is enabled
+        element should be visible | element should be clickable
         element should be interactable
     "]),
     // Puppeteer, Testing Library, Vue Test Utils, Enzyme and TestCafe.
@@ -193,9 +208,10 @@ pub const RULES: &[Rule] = &[
         found multiple elements with | found multiple elements by | found a label with
         on an empty domwrapper | is meant to be run on 1 node | selector does not match any element
         unable to find an enabled element | cannot find element with locator
+        please provide a dom element
     "]),
     rule(SelectorNotFound, &["error: unable to get", "within: <"]),
-    rule(SelectorNotFound, &["received value must be an htmlelement", "received has value: null"])
+    rule(SelectorNotFound, &["must be an htmlelement | must be a node", "has value: null"])
         .unless(&[".not.to*"]),
     // Espresso, Compose, UI Automator, XCUITest, EarlGrey, Detox, Maestro and Flutter.
     rule(SelectorNotFound, &["
@@ -204,9 +220,9 @@ pub const RULES: &[Rule] = &[
         could not find any node that satisfies | multiple matching elements found
         no elements found for “ | multiple elements found for “ | cannot find ui element
         multiple elements were matched | element not found: id matching
-        element not found: text matching | no visible element found
+        element not found: text matching | no visible element found | no element with text:
         waiting for expectation: toexist | could not find any matching widgets
-        means none were found but
+        means none were found but | nomatchingrootexception | no data found matching
     "]),
     rule(SelectorNotFound, &["expected exactly '1' node but found"]),
     rule(SelectorNotFound, &["no matches found for", "failed to | query | from input"]),
@@ -218,11 +234,21 @@ pub const RULES: &[Rule] = &[
         view is not visible | does not pass visibility percent | component is not displayed
         would not hit test
     "]),
-    rule(ElementNotInteractable, &["'is displayed on the screen to the user' doesn't match"]),
+    rule(ElementNotInteractable, &["
+        'is displayed on the screen to the user' | 'view has effective visibility
+        '(view has effective visibility | 'at least
+    ", "doesn't match the selected view"])
+        .unless(&["visibility <gone> | visibility <invisible> | visibility=gone"]),
     rule(ElementNotInteractable, &["performexception"]).unless(&["caused by"]),
 
     // 6. Hooks. They come after elements: a stale selector needs the same repair in a hook.
     rule(Setup, &[IN_HOOK]),
+    // The app or its driver never came up, which is worded as a timeout or a failed connection.
+    rule(Setup, &["
+        did not start up in time | maestrodriverstartupexception | noactivityresumedexception
+        no activities found | seem to connect to the test app | failed to run application on
+        failed to verify that your server | from config.webserver
+    "]),
     rule(Setup, &["fixture '", "' not found"]),
 
     // 7. What is thrown as an assertion, but compares nothing.
@@ -230,13 +256,16 @@ pub const RULES: &[Rule] = &[
         execution timed out after | execution exceeded timeout of | conditiontimeoutexception
         asynchronous wait failed | condition never satisfied | timed out waiting `
         timeoutasserterror | assertionerror: timed out waiting | assertionerror: timeout waiting
-        assertionerror: timeout on
+        assertionerror: timeout on | rootviewwithoutfocusexception | ^error: stack_trace_error$
     "]),
+    // Playwright aborts the navigation of a test that has run out of time.
+    rule(Timeout, &["^test timeout of", "net::err_aborted"]),
     rule(Network, &[UNEXPECTED_ERROR, CONNECTION_FAILED]).even_in_quotes(),
     rule(Timeout, &[UNEXPECTED_ERROR, "deadline exceeded | timed out | i/o timeout"])
         .even_in_quotes(),
     rule(Exception, &["
         originated from your application code | panic: runtime error | ` errored because
+        lost connection to the application
     "]),
 
     // 8. Assertions, ahead of the network and timeouts, which their values and messages may name.
@@ -306,7 +335,7 @@ pub const RULES: &[Rule] = &[
     rule(ElementNotInteractable, &[
         "element | button | input | link | checkbox | selector | locator",
         "is disabled | was disabled | is hidden | was hidden | not visible | covered by | is stale",
-    ]).unless(&[PROGRAMMING_ERROR, EXPECTED, "not found"]),
+    ]).unless(&[PROGRAMMING_ERROR, EXPECTED, "not found | waiting until"]),
     rule(SelectorNotFound, &["
         element not found | element was not found | no such element | no element found
         no elements found | no element match* | no elements match* | selector-not-found
@@ -338,6 +367,7 @@ pub const RULES: &[Rule] = &[
         server returned http response code | bad gateway | 503 service unavailable
         429 too many requests | urlerror | webexception
     "]),
+    rule(Network, &["apirequestcontext.*", "^response text:"]),
 
     // 12. Everything else that was thrown, and the looser wording of each bucket.
     rule(Exception, &[PROGRAMMING_ERROR]),
@@ -347,18 +377,26 @@ pub const RULES: &[Rule] = &[
     rule(Timeout, &["timeout | time out | time limit | took too long | hung"])
         .unless(&[EXPECTED, "invalid | must | should"]),
     rule(Assertion, &["error: expected | ^error: expect | ^failed: | ^error: failed:"])
-        .unless(&[NAMED_EXCEPTION]),
-    rule(Other, &["noalertpresent* | no such alert | was cancelled | keyboardinterrupt"]),
+        .unless(&[NAMED_EXCEPTION, "caught error"]),
+    rule(Assertion, &["panicked at", "should | must"]).unless(&["called ` | { | error"]),
+    rule(Other, &["
+        noalertpresent* | no such alert | nosuchalert* | unexpectedalert* | unhandledalert*
+        modalnotfound | was cancelled | keyboardinterrupt
+    "]),
     rule(Exception, &["
         *error: | *error : | *error$ | *error] | *error [ | *error) | *exception | panic:
         panicked | ^thrown: | threw | raised | uncaught | unhandled | crash* | segmentation fault
         segfault | sigsegv | sigabrt | stack overflow | out of memory | data race | ^** (
         *notfound: | *invalid: | *doesnotexist | stopiteration | systemexit
-        context was destroyed | target closed | protocol error
+        context was destroyed | target closed | protocol error | is not running
     "]).unless(&["^failure/error:"]),
     // RSpec gives the class of an error a line of its own.
-    rule(Exception, &["^failure/error:", "*error:$ | *exception:$ | ::", ":$"])
-        .unless(&[EXPECTED, "^failure/error:$"]),
+    rule(Exception, &["^failure/error:", "^raised$"]).unless(&[EXPECTED]),
+    // Go's tests print an error that they did not expect as they do a wrong value.
+    rule(Exception, &["_test.go:", "
+        invalid syntax | invalid character | cannot unmarshal | unexpected end of | unexpected eof
+        no such file or directory | permission denied | sql: | pq: | context canceled
+    "]).unless(&[EXPECTED]),
     rule(Assertion, &[EXPECTED]),
     rule(Assertion, &["
         _test.go: | ^failure/error: | assert* | should | mismatch | not equal | does not match
@@ -394,7 +432,7 @@ const LOCATOR_WAS_THERE: &str = "
     resolved to | unexpected value | to be hidden | to be detached | tobehidden | .not.to*
     expected not to | to disappear | locator(':root') | locator(\":root\")";
 
-const SILENT_WAIT: &str = "timeoutexception: message:$";
+const PYTHON_WAIT: &str = "timeoutexception: message:";
 
 const NAMED_EXCEPTION: &str = "*exception | runtimeerror | lookuperror";
 
@@ -435,7 +473,8 @@ const CONNECTION_FAILED: &str = "
     ssl handshake | tls handshake | certificate verify failed | self-signed certificate
     self signed certificate | x509: | certificate has expired
     unable to verify the first certificate | error sending request | code = unavailable
-    curl error 7 | server unreachable | host unreachable | \": eof";
+    curl error 7 | server unreachable | host unreachable | \": eof
+    incompleteread | chunkedencodingerror | remoteprotocolerror | toomanyredirects";
 
 const TIMED_OUT: &str = "
     timed out | timedout | *timeouterror | *timeoutexception | *timeoutexpired | timeout::error

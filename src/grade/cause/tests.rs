@@ -476,3 +476,31 @@ proptest! {
         prop_assert!(!excerpt.contains('\n'));
     }
 }
+
+#[test]
+fn excerpts_leave_out_wrappers_advice_and_finished_steps() {
+    for (message, excerpt) in [
+        (
+            "[Error [ERR_TEST_FAILURE]: no cart] {\n  code: 'ERR_TEST_FAILURE',\n  cause: TypeError: no cart\n}",
+            "TypeError: no cart",
+        ),
+        (
+            "Error: Timeout of 9ms exceeded. For async tests and hooks, call done.",
+            "Error: Timeout of 9ms exceeded.",
+        ),
+        (
+            "Timeout\nCall log:\n- waiting for locator('#a')\n- element is not stable\n- waiting for locator('#b')",
+            "Timeout waiting for locator('#b')",
+        ),
+        (
+            "Error: not OK\nCall log:\n- → GET /cart\n- accept: */*\n- ← 500 Oops\nResponse text:\n<p>",
+            "Error: not OK → GET /cart ← 500 Oops",
+        ),
+        (
+            "Failure/Error:\n  pay(\n    cart)\n\nShop::Closed:\n  too late",
+            "Shop::Closed: too late",
+        ),
+    ] {
+        assert_eq!(&*cause(message).excerpt, excerpt);
+    }
+}

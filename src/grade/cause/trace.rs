@@ -41,7 +41,7 @@ pub fn awaited_condition(message: &str) -> Option<&str> {
         let mut lines = callers.lines().rev();
         lines.find(|line| marks.iter().any(|mark| line.contains(mark)))
     };
-    last_with(&["EC.", "ec.", "expected_conditions."])
+    last_with(&["EC.", "(ec.", " ec.", "expected_conditions."])
         .filter(|line| line.contains('('))
         .or_else(|| last_with(&[".until("]))
         .map(|line| line.trim_start_matches('>').trim())
