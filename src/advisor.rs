@@ -56,9 +56,7 @@ pub fn is_configured() -> bool {
 /// None when no model is configured, or on any error.
 pub fn advise(case: &CaseId, cause: &Cause) -> Option<String> {
     let answer = Service::configured()?.ask(case, cause);
-    answer
-        .inspect_err(|error| tracing::warn!("the rules' hint stands: {error}"))
-        .ok()
+    answer.inspect_err(|error| tracing::warn!("the rules' hint stands: {error}")).ok()
 }
 
 impl Service {
@@ -85,19 +83,11 @@ impl Service {
         }
         let mut response =
             request.send(json!({"model": self.model, "messages": messages}).to_string())?;
-        let body = response
-            .body_mut()
-            .with_config()
-            .limit(MAX_ANSWER_BYTES)
-            .read_to_vec()?;
+        let body = response.body_mut().with_config().limit(MAX_ANSWER_BYTES).read_to_vec()?;
 
         let answer: Answer = serde_json::from_slice(&body).map_err(|_| Unanswered::Unreadable)?;
-        let hint = text::one_line(
-            answer
-                .choices
-                .first()
-                .map_or("", |choice| &choice.message.content),
-        );
+        let hint =
+            text::one_line(answer.choices.first().map_or("", |choice| &choice.message.content));
         if hint.is_empty() || self.key.as_ref().is_some_and(|key| hint.contains(key)) {
             return Err(Unanswered::Unreadable);
         }
@@ -106,25 +96,15 @@ impl Service {
 }
 
 fn agent(url: &Uri) -> Agent {
-    #[expect(
-        deprecated,
-        reason = "ring builds quickly with any C compiler; AWS-LC does not"
-    )]
+    #[expect(deprecated, reason = "ring builds quickly with any C compiler; AWS-LC does not")]
     let provider = rustls::crypto::ring::default_provider();
     // It fails only when a provider is already installed.
     let _ = provider.install_default();
     let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-    let is_local = host == "localhost"
-        || host
-            .parse()
-            .is_ok_and(|address: IpAddr| address.is_loopback());
-    let config = Agent::config_builder()
-        .timeout_global(Some(PATIENCE))
-        .max_redirects(0);
-    config
-        .proxy(Proxy::try_from_env().filter(|_| !is_local))
-        .build()
-        .into()
+    let is_local =
+        host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
+    let config = Agent::config_builder().timeout_global(Some(PATIENCE)).max_redirects(0);
+    config.proxy(Proxy::try_from_env().filter(|_| !is_local)).build().into()
 }
 
 #[derive(Deserialize)]

@@ -90,10 +90,7 @@ impl Status {
 
     /// Reads the words that runners and agents use for a status, in any letter case.
     pub fn from_word(word: &str) -> Option<Self> {
-        let word = word
-            .trim()
-            .to_ascii_lowercase()
-            .replace([' ', '_', '-'], "");
+        let word = word.trim().to_ascii_lowercase().replace([' ', '_', '-'], "");
         Some(match word.as_str() {
             "pass" | "passed" | "passing" | "ok" | "success" | "succeeded" | "xpassed" => {
                 Self::Pass

@@ -44,10 +44,7 @@ pub struct Error {
 
 impl ErrorCode {
     pub fn with(self, hint: impl Into<String>) -> Error {
-        Error {
-            code: self,
-            hint: hint.into(),
-        }
+        Error { code: self, hint: hint.into() }
     }
 }
 

@@ -98,10 +98,7 @@ mod tests {
 
     #[test]
     fn plain_drops_what_a_terminal_would_obey() {
-        assert_eq!(
-            plain("\x1b[31mred\x1b[0m\r\n\tok\x07\u{9b}\u{202e}"),
-            "red\n\tok"
-        );
+        assert_eq!(plain("\x1b[31mred\x1b[0m\r\n\tok\x07\u{9b}\u{202e}"), "red\n\tok");
         assert_eq!(plain("a\x1b]0;never ended\nb"), "a\nb");
     }
 
@@ -123,9 +120,6 @@ mod tests {
     #[test]
     fn json_len_agrees_with_the_encoder() {
         let text = "a\"\\\n\0é";
-        assert_eq!(
-            json_len(text) + 2,
-            serde_json::to_string(text).unwrap().len()
-        );
+        assert_eq!(json_len(text) + 2, serde_json::to_string(text).unwrap().len());
     }
 }

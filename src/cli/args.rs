@@ -30,20 +30,10 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     /// Start in this directory [env: SHIPGATE_ROOT]
-    #[arg(
-        long,
-        global = true,
-        value_name = "DIR",
-        help_heading = "Global options"
-    )]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
     pub root: Option<PathBuf>,
     /// Markdown and HTML are for grade and verify
-    #[arg(
-        long,
-        global = true,
-        default_value = "text",
-        help_heading = "Global options"
-    )]
+    #[arg(long, global = true, default_value = "text", help_heading = "Global options")]
     pub format: Format,
     #[command(flatten)]
     pub serve: Serve,
@@ -243,12 +233,7 @@ pub struct Verify {
     #[arg(long)]
     pub suite: Option<Suite>,
     /// The test runner's exit code
-    #[arg(
-        long,
-        value_name = "N",
-        allow_negative_numbers = true,
-        requires = "reports"
-    )]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, requires = "reports")]
     pub exit_code: Option<i64>,
     /// Exit with 0 despite this blocking concern; nothing is recorded
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = one_of::<ConcernCode>())]

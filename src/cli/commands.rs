@@ -15,12 +15,7 @@ use crate::ops::{self, Workspace, variable};
 use crate::tool::Voice;
 
 pub fn run(cli: Cli) -> Result<Exit> {
-    let Cli {
-        command,
-        root,
-        format,
-        serve,
-    } = cli;
+    let Cli { command, root, format, serve } = cli;
     let command = command.unwrap_or(Command::Serve(args::Serve { tool_names: None }));
     if matches!(format, Format::Markdown | Format::Html)
         && !matches!(command, Command::Grade { .. } | Command::Verify(_))
@@ -46,11 +41,7 @@ pub fn run(cli: Cli) -> Result<Exit> {
             );
             output::exact(&String::from_utf8_lossy(&script))?;
         }
-        Command::Grade {
-            reports,
-            exit_code,
-            baseline,
-        } => {
+        Command::Grade { reports, exit_code, baseline } => {
             let args = ops::GradeFiles {
                 paths: &reports,
                 exit_code,
@@ -65,21 +56,11 @@ pub fn run(cli: Cli) -> Result<Exit> {
         Command::Runs { suite, page } => {
             let reply = ops::list_runs(
                 &workspace()?,
-                ops::ListRuns {
-                    suite,
-                    limit: page.limit,
-                    cursor: page.cursor,
-                },
+                ops::ListRuns { suite, limit: page.limit, cursor: page.cursor },
             )?;
             output::either(format, &reply, |reply| render::runs(&reply.body))?;
         }
-        Command::Show {
-            run,
-            status,
-            bucket,
-            case,
-            page,
-        } => {
+        Command::Show { run, status, bucket, case, page } => {
             let args = ops::GetRun {
                 test_run_id: run.id,
                 status,
@@ -92,25 +73,11 @@ pub fn run(cli: Cli) -> Result<Exit> {
                 render::results(&reply.body)
             })?;
         }
-        Command::Freeze {
-            run,
-            replace,
-            reason,
-        } => {
-            let args = ops::Freeze {
-                test_run_id: run.id,
-                replace: Some(replace),
-                reason,
-            };
+        Command::Freeze { run, replace, reason } => {
+            let args = ops::Freeze { test_run_id: run.id, replace: Some(replace), reason };
             output::reply(format, &ops::freeze(&workspace()?, args)?)?;
         }
-        Command::Waive {
-            cases,
-            criterion,
-            reason,
-            expires,
-            revoke,
-        } => {
+        Command::Waive { cases, criterion, reason, expires, revoke } => {
             let args = ops::Waive {
                 ac_id: criterion,
                 case_ids: Some(cases),
@@ -120,35 +87,19 @@ pub fn run(cli: Cli) -> Result<Exit> {
             };
             output::reply(format, &ops::waive(&workspace()?, args)?)?;
         }
-        Command::Retire {
-            case,
-            reason,
-            suite,
-        } => {
+        Command::Retire { case, reason, suite } => {
             let args = ops::UpdateCase {
                 retire: Some(true),
                 ..ops::UpdateCase::of(case, Some(reason), suite)
             };
             output::reply(format, &ops::update_case(&workspace()?, args)?)?;
         }
-        Command::Rename {
-            old,
-            new,
-            reason,
-            suite,
-        } => {
-            let args = ops::UpdateCase {
-                rename_to: Some(new),
-                ..ops::UpdateCase::of(old, reason, suite)
-            };
+        Command::Rename { old, new, reason, suite } => {
+            let args =
+                ops::UpdateCase { rename_to: Some(new), ..ops::UpdateCase::of(old, reason, suite) };
             output::reply(format, &ops::update_case(&workspace()?, args)?)?;
         }
-        Command::Ship {
-            run,
-            version,
-            accept,
-            reason,
-        } => {
+        Command::Ship { run, version, accept, reason } => {
             let args = ops::Ship {
                 test_run_id: run.id,
                 version,
@@ -174,68 +125,42 @@ pub fn run(cli: Cli) -> Result<Exit> {
 
 fn serve_stdio(root: Option<PathBuf>, spelling: Option<Spelling>) -> Result<()> {
     let from_client = || {
-        ["QA_PROJECT_ROOT", "CLAUDE_PROJECT_DIR"]
-            .into_iter()
-            .find_map(variable)
-            .map(PathBuf::from)
+        ["QA_PROJECT_ROOT", "CLAUDE_PROJECT_DIR"].into_iter().find_map(variable).map(PathBuf::from)
     };
     let voice = spelling.map(|spelling| match spelling {
         Spelling::Dotted => Voice::Dotted,
         Spelling::Underscore => Voice::Underscore,
     });
-    let served = mcp::serve(
-        root.or_else(from_client).unwrap_or_else(|| ".".into()),
-        voice,
-    );
+    let served = mcp::serve(root.or_else(from_client).unwrap_or_else(|| ".".into()), voice);
     served
         .map_err(|error| ErrorCode::Internal.with(format!("The server could not start: {error}.")))
 }
 
 fn current_dir() -> Result<PathBuf> {
     dunce::canonicalize(".").map_err(|error| {
-        ErrorCode::BadArgument.with(format!(
-            "The current directory cannot be used ({error}). Change to another."
-        ))
+        ErrorCode::BadArgument
+            .with(format!("The current directory cannot be used ({error}). Change to another."))
     })
 }
 
 fn open(root: Option<PathBuf>, format: Format) -> Result<Workspace> {
     // JSON is the tool's own reply, so it names tools and not commands.
-    let voice = if format == Format::Json {
-        Voice::Dotted
-    } else {
-        Voice::CommandLine
-    };
+    let voice = if format == Format::Json { Voice::Dotted } else { Voice::CommandLine };
     let here = current_dir()?;
-    let mut workspace = Workspace::open(
-        root.as_ref().unwrap_or(&here),
-        voice,
-        Box::new(Progress::new()),
-    )?;
+    let mut workspace =
+        Workspace::open(root.as_ref().unwrap_or(&here), voice, Box::new(Progress::new()))?;
     workspace.base = here;
     Ok(workspace)
 }
 
 fn verify(ws: &Workspace, args: args::Verify, format: Format) -> Result<Exit> {
-    let args::Verify {
-        reports,
-        run,
-        suite,
-        exit_code,
-        accept,
-    } = args;
+    let args::Verify { reports, run, suite, exit_code, accept } = args;
     let reply = if reports.is_empty() {
         let test_run_id = match (run, suite) {
             (None, Some(suite)) => ops::latest_of_suite(ws, &suite)?,
             (run, _) => run.unwrap_or_else(RunId::latest),
         };
-        ops::verify(
-            ws,
-            ops::Verify {
-                test_run_id,
-                session_id: None,
-            },
-        )?
+        ops::verify(ws, ops::Verify { test_run_id, session_id: None })?
     } else {
         let args = ops::Import {
             paths: reports,

@@ -40,15 +40,13 @@ struct Answer {
 
 /// Whatever goes wrong, the agent is let go.
 pub fn run() {
-    let answer = read_event()
-        .and_then(|event| event.answer())
-        .unwrap_or_else(|error| {
-            tracing::warn!("the hook checked nothing: {error}");
-            Some(Answer {
-                system_message: Some(format!("Shipgate checked nothing. {error}")),
-                ..Answer::default()
-            })
-        });
+    let answer = read_event().and_then(|event| event.answer()).unwrap_or_else(|error| {
+        tracing::warn!("the hook checked nothing: {error}");
+        Some(Answer {
+            system_message: Some(format!("Shipgate checked nothing. {error}")),
+            ..Answer::default()
+        })
+    });
     if let Some(Err(error)) = answer.as_ref().map(output::json) {
         tracing::warn!("{error}");
     }
@@ -57,9 +55,8 @@ pub fn run() {
 fn read_event() -> Result<Event> {
     let unreadable = |error: &dyn std::fmt::Display| {
         let cause = crate::text::quote(&error.to_string());
-        ErrorCode::BadArgument.with(format!(
-            "Standard input is not a Claude Code or Cursor hook event ({cause})."
-        ))
+        ErrorCode::BadArgument
+            .with(format!("Standard input is not a Claude Code or Cursor hook event ({cause})."))
     };
     let mut bytes = Vec::new();
     io::stdin()
@@ -78,10 +75,7 @@ impl Event {
         // Both clients show the agent the underscore spelling.
         let workspace =
             || Workspace::open(&self.directory(), Voice::Underscore, Box::new(Unwatched));
-        let was_interrupted = self
-            .status
-            .as_deref()
-            .is_some_and(|status| status != "completed");
+        let was_interrupted = self.status.as_deref().is_some_and(|status| status != "completed");
         let stop = match self.hook_event_name.as_str() {
             "SessionStart" | "sessionStart" => {
                 ops::conversation_started(&workspace()?, &self.conversation()?)
@@ -94,20 +88,14 @@ impl Event {
         };
         let silent = Answer::default();
         Ok(match (stop, is_cursor) {
-            (Stop::Block(step), true) => Some(Answer {
-                followup_message: Some(step),
-                ..silent
-            }),
-            (Stop::Block(step), false) => Some(Answer {
-                decision: Some("block"),
-                reason: Some(step),
-                ..silent
-            }),
+            (Stop::Block(step), true) => Some(Answer { followup_message: Some(step), ..silent }),
+            (Stop::Block(step), false) => {
+                Some(Answer { decision: Some("block"), reason: Some(step), ..silent })
+            }
             (Stop::Allow(_), true) => Some(silent),
-            (Stop::Allow(note), false) => note.map(|note| Answer {
-                system_message: Some(note),
-                ..silent
-            }),
+            (Stop::Allow(note), false) => {
+                note.map(|note| Answer { system_message: Some(note), ..silent })
+            }
         })
     }
 
@@ -125,11 +113,7 @@ impl Event {
     fn directory(&self) -> PathBuf {
         // Cursor spells `C:\project` as `/c:/project`.
         let native = |root: &String| {
-            PathBuf::from(if cfg!(windows) {
-                root.trim_start_matches('/')
-            } else {
-                root
-            })
+            PathBuf::from(if cfg!(windows) { root.trim_start_matches('/') } else { root })
         };
         let cwd = self.cwd.clone().filter(|cwd| !cwd.as_os_str().is_empty());
         cwd.or_else(|| self.workspace_roots.as_ref()?.first().map(native))

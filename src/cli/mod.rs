@@ -26,9 +26,7 @@ pub fn run() -> Exit {
             // Nothing can be done about help that cannot be printed.
             let _ = error.print();
             // To Claude Code, a hook's status 2 means "do not stop".
-            let is_hook = std::env::args_os()
-                .nth(1)
-                .is_some_and(|command| command == "hook");
+            let is_hook = std::env::args_os().nth(1).is_some_and(|command| command == "hook");
             return if error.use_stderr() && !is_hook {
                 Exit::CouldNotGrade
             } else {
@@ -46,13 +44,9 @@ pub fn run() -> Exit {
 }
 
 fn start_logging() {
-    let wanted = std::env::var("SHIPGATE_LOG")
-        .ok()
-        .filter(|filter| !filter.is_empty());
+    let wanted = std::env::var("SHIPGATE_LOG").ok().filter(|filter| !filter.is_empty());
     let usual = || Targets::new().with_target(env!("CARGO_PKG_NAME"), LevelFilter::WARN);
-    let filter = wanted
-        .and_then(|filter| filter.parse().ok())
-        .unwrap_or_else(usual);
+    let filter = wanted.and_then(|filter| filter.parse().ok()).unwrap_or_else(usual);
     tracing_subscriber::registry()
         .with(tracing_subscriber::fmt::layer().with_writer(io::stderr))
         .with(filter)

@@ -21,13 +21,9 @@ pub fn exact(text: &str) -> Result<()> {
 
 /// A reader that has left, as `head` does, changes nothing: the exit status is still the verdict's.
 fn write(mut output: impl Write, text: &str) -> Result<()> {
-    match output
-        .write_all(text.as_bytes())
-        .and_then(|()| output.flush())
-    {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(ErrorCode::Internal.with(
-            format!("The output could not be written ({error}). Check where it goes."),
-        )),
+    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(ErrorCode::Internal
+            .with(format!("The output could not be written ({error}). Check where it goes."))),
         _ => Ok(()),
     }
 }
@@ -44,17 +40,11 @@ pub fn either<T: Serialize>(
     value: &T,
     text: impl FnOnce(&T) -> String,
 ) -> Result<()> {
-    if format == Format::Json {
-        json(value)
-    } else {
-        styled(&text(value))
-    }
+    if format == Format::Json { json(value) } else { styled(&text(value)) }
 }
 
 pub fn reply<T: Serialize>(format: Format, reply: &Reply<T>) -> Result<()> {
-    either(format, reply, |reply| {
-        format!("{}\n", text::plain(&reply.message))
-    })
+    either(format, reply, |reply| format!("{}\n", text::plain(&reply.message)))
 }
 
 pub fn verdict<'a>(
@@ -72,12 +62,7 @@ pub fn verdict<'a>(
 
 pub fn error(format: Format, error: &Error) {
     // There is nowhere left to report a failure to report.
-    let _ = writeln!(
-        anstream::stderr(),
-        "{} {}",
-        style::bad("error:"),
-        text::plain(&error.hint)
-    );
+    let _ = writeln!(anstream::stderr(), "{} {}", style::bad("error:"), text::plain(&error.hint));
     if format == Format::Json {
         let _ = json(error);
     }

@@ -17,10 +17,7 @@ pub struct Progress {
 
 impl Progress {
     pub fn new() -> Self {
-        Self {
-            started: Instant::now(),
-            bar: OnceLock::new(),
-        }
+        Self { started: Instant::now(), bar: OnceLock::new() }
     }
 }
 
@@ -40,10 +37,7 @@ impl Watch for Progress {
 
 fn bar(total: Option<u64>) -> ProgressBar {
     let (bar, template) = match total {
-        Some(total) => (
-            ProgressBar::new(total),
-            "Reading {wide_bar} {bytes} of {total_bytes}",
-        ),
+        Some(total) => (ProgressBar::new(total), "Reading {wide_bar} {bytes} of {total_bytes}"),
         None => (ProgressBar::no_length(), "Reading {bytes}"),
     };
     let style =

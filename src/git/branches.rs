@@ -16,8 +16,7 @@ pub fn current_branch(root: &Path) -> Result<Branch, GitError> {
         name if name.is_empty() => text(root, &["rev-parse", "HEAD"])?,
         name => name,
     };
-    name.try_into()
-        .map_err(|_| GitError("git named no branch".to_owned()))
+    name.try_into().map_err(|_| GitError("git named no branch".to_owned()))
 }
 
 /// The branch whose lines a new `branch` copies. `known` are those with lines, oldest first, and
@@ -41,26 +40,16 @@ pub fn parent_branch(
         .iter()
         .chain(&default)
         .filter_map(|known| Some((known, merged.get(&**known)?.as_str())));
-    let detached = known
-        .iter()
-        .rev()
-        .filter(|known| is_commit(known))
-        .take(MAX_DETACHED_CANDIDATES);
+    let detached =
+        known.iter().rev().filter(|known| is_commit(known)).take(MAX_DETACHED_CANDIDATES);
     let detached = detached
         .filter(|commit| text(root, &["merge-base", "--is-ancestor", commit, "HEAD"]).is_ok());
 
     let mut distances = BTreeMap::new();
-    let nearest = named
-        .chain(detached.map(|commit| (commit, &**commit)))
-        .min_by_key(|&(candidate, tip)| {
-            let distance = *distances
-                .entry(tip)
-                .or_insert_with(|| commits_since(root, tip));
-            (
-                distance,
-                Some(candidate) != last,
-                Some(candidate) != default.as_ref(),
-            )
+    let nearest =
+        named.chain(detached.map(|commit| (commit, &**commit))).min_by_key(|&(candidate, tip)| {
+            let distance = *distances.entry(tip).or_insert_with(|| commits_since(root, tip));
+            (distance, Some(candidate) != last, Some(candidate) != default.as_ref())
         });
     match nearest {
         Some((nearest, _)) => Some(nearest.clone()),
@@ -76,57 +65,34 @@ pub fn parent_branch(
 fn former_name(root: &Path, branch: &Branch, known: &[Branch]) -> Option<Branch> {
     let reference = format!("refs/heads/{branch}");
     let log = text(root, &["reflog", "show", "--format=%gs", &reference, "--"]).ok()?;
-    let renames = log
-        .lines()
-        .filter_map(|entry| entry.strip_prefix("Branch: renamed refs/heads/"));
+    let renames = log.lines().filter_map(|entry| entry.strip_prefix("Branch: renamed refs/heads/"));
     let mut former = renames.filter_map(|rename| rename.split(' ').next());
-    former
-        .find_map(|name| known.iter().find(|known| &***known == name))
-        .cloned()
+    former.find_map(|name| known.iter().find(|known| &***known == name)).cloned()
 }
 
 fn default_branch(root: &Path, known: &[Branch]) -> Option<Branch> {
     let remote = text(root, &["symbolic-ref", "refs/remotes/origin/HEAD"]).ok();
-    let remote = remote
-        .as_deref()
-        .and_then(|name| name.strip_prefix("refs/remotes/origin/"));
+    let remote = remote.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/"));
     let configured = text(root, &["config", "init.defaultBranch"]).ok();
     let local = tips(root, &[]);
     let exists =
         |name: &&str| local.contains_key(*name) || known.iter().any(|known| &**known == *name);
-    let mut guesses = remote
-        .into_iter()
-        .chain(configured.as_deref())
-        .chain(USUAL_DEFAULTS);
-    guesses
-        .find(exists)
-        .and_then(|name| name.parse().ok())
-        .or_else(|| known.first().cloned())
+    let mut guesses = remote.into_iter().chain(configured.as_deref()).chain(USUAL_DEFAULTS);
+    guesses.find(exists).and_then(|name| name.parse().ok()).or_else(|| known.first().cloned())
 }
 
 /// From branch name to commit.
 fn tips(root: &Path, filters: &[&str]) -> BTreeMap<String, String> {
-    let args = [
-        &["for-each-ref", "--format=%(refname:strip=2) %(objectname)"],
-        filters,
-        &["refs/heads"],
-    ];
+    let args =
+        [&["for-each-ref", "--format=%(refname:strip=2) %(objectname)"], filters, &["refs/heads"]];
     let listing = text(root, &args.concat()).unwrap_or_default();
     let pairs = listing.lines().filter_map(|line| line.split_once(' '));
-    pairs
-        .map(|(name, tip)| (name.to_owned(), tip.to_owned()))
-        .collect()
+    pairs.map(|(name, tip)| (name.to_owned(), tip.to_owned())).collect()
 }
 
 fn commits_since(root: &Path, tip: &str) -> u64 {
-    let count = text(
-        root,
-        &["rev-list", "--count", &format!("{tip}..HEAD"), "--"],
-    );
-    count
-        .ok()
-        .and_then(|count| count.parse().ok())
-        .unwrap_or(u64::MAX)
+    let count = text(root, &["rev-list", "--count", &format!("{tip}..HEAD"), "--"]);
+    count.ok().and_then(|count| count.parse().ok()).unwrap_or(u64::MAX)
 }
 
 fn is_commit(name: &str) -> bool {

@@ -11,13 +11,8 @@ use super::GitError;
 use crate::text::quote;
 
 /// Set inside git's own hooks, where they would point us at another repository or index.
-const INHERITED_LOCATIONS: [&str; 5] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-    "GIT_PREFIX",
-];
+const INHERITED_LOCATIONS: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
 pub fn output<A: AsRef<OsStr>>(
     root: &Path,
@@ -33,16 +28,11 @@ pub fn with_input<A: AsRef<OsStr>>(
     input: &[u8],
 ) -> Result<Vec<u8>, GitError> {
     let mut git = Command::new("git");
-    git.current_dir(root)
-        .args(args)
-        .env("GIT_OPTIONAL_LOCKS", "0")
-        .env("LC_ALL", "C");
+    git.current_dir(root).args(args).env("GIT_OPTIONAL_LOCKS", "0").env("LC_ALL", "C");
     for variable in INHERITED_LOCATIONS {
         git.env_remove(variable);
     }
-    git.stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+    git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let unstarted = |error| GitError(format!("git could not be run ({error})"));
     let mut child = git.spawn().map_err(unstarted)?;
     if let Some(mut stdin) = child.stdin.take() {
@@ -53,15 +43,8 @@ pub fn with_input<A: AsRef<OsStr>>(
     if done.status.success() {
         return Ok(done.stdout);
     }
-    let said = done
-        .stderr
-        .lines()
-        .next()
-        .map(|line| quote(&line.to_str_lossy()));
-    Err(GitError(format!(
-        "git failed ({})",
-        said.unwrap_or_else(|| done.status.to_string())
-    )))
+    let said = done.stderr.lines().next().map(|line| quote(&line.to_str_lossy()));
+    Err(GitError(format!("git failed ({})", said.unwrap_or_else(|| done.status.to_string()))))
 }
 
 pub fn text(root: &Path, args: &[&str]) -> Result<String, GitError> {

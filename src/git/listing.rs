@@ -70,9 +70,7 @@ impl Status {
         ];
         let output = command::output(root, options)?;
         if !output.starts_with(b"# branch.oid ") {
-            return Err(GitError(
-                "git gave a status that could not be read".to_owned(),
-            ));
+            return Err(GitError("git gave a status that could not be read".to_owned()));
         }
         let mut status = Self::default();
         for record in output.split_str("\0") {
@@ -80,12 +78,8 @@ impl Status {
                 let value = record.strip_prefix(prefix.as_bytes())?.to_str_lossy();
                 (value != unknown).then(|| value.into_owned())
             };
-            status.commit = status
-                .commit
-                .or_else(|| header("# branch.oid ", "(initial)"));
-            status.branch = status
-                .branch
-                .or_else(|| header("# branch.head ", "(detached)"));
+            status.commit = status.commit.or_else(|| header("# branch.oid ", "(initial)"));
+            status.branch = status.branch.or_else(|| header("# branch.head ", "(detached)"));
             status.entries.extend(StatusEntry::parse(record));
         }
         Ok(status)

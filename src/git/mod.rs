@@ -55,9 +55,6 @@ impl Repo {
 
 /// The directory that one of git's pointer files names.
 fn follow(pointer: &Path, prefix: &str, base: &Path) -> Option<PathBuf> {
-    let text = pointer
-        .is_file()
-        .then(|| fs::read_to_string(pointer))?
-        .ok()?;
+    let text = pointer.is_file().then(|| fs::read_to_string(pointer))?.ok()?;
     dunce::canonicalize(base.join(text.strip_prefix(prefix)?.trim())).ok()
 }

@@ -42,15 +42,8 @@ pub struct Scan {
 }
 
 pub fn scan(root: &Path, role: &dyn Fn(&BStr, Standing) -> Role) -> Result<Scan, GitError> {
-    let scan = Scan {
-        is_clean: true,
-        ..Scan::default()
-    };
-    let mut scanner = Scanner {
-        role,
-        scan,
-        files: Vec::new(),
-    };
+    let scan = Scan { is_clean: true, ..Scan::default() };
+    let mut scanner = Scanner { role, scan, files: Vec::new() };
     let status = scanner.repository(root, b"")?;
     Ok(Scan {
         commit: status.commit,
@@ -81,9 +74,7 @@ impl Scanner<'_> {
             let index = scope.spawn(|| Index::read(root));
             (
                 Status::read(root),
-                index
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                index.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             )
         });
         let (status, index) = (status?, index?);
@@ -91,16 +82,8 @@ impl Scanner<'_> {
 
         let mut doubts = BTreeMap::new();
         for entry in &status.entries {
-            let standing = if entry.is_tracked {
-                Standing::Changed
-            } else {
-                Standing::Untracked
-            };
-            let doubt = Doubt {
-                standing,
-                committed: entry.committed,
-                mode: entry.mode,
-            };
+            let standing = if entry.is_tracked { Standing::Changed } else { Standing::Untracked };
+            let doubt = Doubt { standing, committed: entry.committed, mode: entry.mode };
             doubts.entry(entry.path.as_bstr()).or_insert(doubt);
         }
         for entry in index.entries() {
@@ -110,24 +93,14 @@ impl Scanner<'_> {
             let on_disk = || root.join(entry.path.to_path_lossy());
             if entry.is_unwatched && (!entry.may_be_absent || on_disk().exists()) {
                 let (committed, mode) = (Some(entry.version), Some(entry.mode));
-                doubts.insert(
-                    entry.path,
-                    Doubt {
-                        standing: Standing::Committed,
-                        committed,
-                        mode,
-                    },
-                );
+                doubts.insert(entry.path, Doubt { standing: Standing::Committed, committed, mode });
                 continue;
             }
             let path = full(entry.path);
             if self.role_of(&path, Standing::Committed) == Role::Content
                 && !(entry.mode == Mode::Submodule && self.nested(&on_disk(), &path))
             {
-                self.files.push(File {
-                    path,
-                    version: entry.version,
-                });
+                self.files.push(File { path, version: entry.version });
             }
         }
 
@@ -141,10 +114,7 @@ impl Scanner<'_> {
             self.scan.is_clean &= role == Role::ByProduct || doubt.standing == Standing::Committed;
             role == Role::Content && !self.nested(&on_disk, &path)
         });
-        let paths: Vec<_> = doubts
-            .iter()
-            .map(|(&path, doubt)| (path, doubt.mode))
-            .collect();
+        let paths: Vec<_> = doubts.iter().map(|(&path, doubt)| (path, doubt.mode)).collect();
         for ((path, doubt), version) in doubts.into_iter().zip(version::on_disk(root, &paths)) {
             self.settle(full(path), doubt.committed, version);
         }
@@ -180,8 +150,5 @@ impl Scanner<'_> {
 }
 
 fn nested_repo(dir: &Path) -> Option<Repo> {
-    dir.symlink_metadata()
-        .ok()?
-        .is_dir()
-        .then(|| Repo::at(dir))?
+    dir.symlink_metadata().ok()?.is_dir().then(|| Repo::at(dir))?
 }

@@ -51,26 +51,13 @@ pub fn on_disk(root: &Path, paths: &[(&BStr, Option<Mode>)]) -> Vec<Option<u64>>
             Ok(metadata) if metadata.is_symlink() => versions[position] = of_link(root, &file),
             Ok(metadata) if metadata.is_file() => {
                 let executable = mode.is_none() && is_executable(&metadata) && *trusts_modes;
-                let mode = mode.unwrap_or(if executable {
-                    Mode::Executable
-                } else {
-                    Mode::File
-                });
-                regular.push(Regular {
-                    position,
-                    path,
-                    mode,
-                    metadata,
-                });
+                let mode = mode.unwrap_or(if executable { Mode::Executable } else { Mode::File });
+                regular.push(Regular { position, path, mode, metadata });
             }
             _ => {}
         }
     }
-    let longest = regular
-        .iter()
-        .map(|file| file.path.len())
-        .max()
-        .unwrap_or(0);
+    let longest = regular.iter().map(|file| file.path.len()).max().unwrap_or(0);
     for batch in regular.chunks(MAX_ARGUMENT_BYTES.div_ceil(longest + 3)) {
         hash(root, batch, &mut versions);
     }
@@ -79,10 +66,7 @@ pub fn on_disk(root: &Path, paths: &[(&BStr, Option<Mode>)]) -> Vec<Option<u64>>
 
 /// The versions that these files would have if git saw them for the first time.
 pub fn rehash(root: &Path, paths: &[&BStr]) -> Vec<Option<u64>> {
-    on_disk(
-        root,
-        &paths.iter().map(|&path| (path, None)).collect::<Vec<_>>(),
-    )
+    on_disk(root, &paths.iter().map(|&path| (path, None)).collect::<Vec<_>>())
 }
 
 struct Regular<'a> {
@@ -93,14 +77,9 @@ struct Regular<'a> {
 }
 
 fn hash(root: &Path, files: &[Regular], versions: &mut [Option<u64>]) {
-    let paths: Vec<_> = files
-        .iter()
-        .map(|file| file.path.to_os_str_lossy())
-        .collect();
-    let args = ["hash-object", "--"]
-        .map(OsStr::new)
-        .into_iter()
-        .chain(paths.iter().map(AsRef::as_ref));
+    let paths: Vec<_> = files.iter().map(|file| file.path.to_os_str_lossy()).collect();
+    let args =
+        ["hash-object", "--"].map(OsStr::new).into_iter().chain(paths.iter().map(AsRef::as_ref));
     match (command::output(root, args), files) {
         (Ok(objects), _) if objects.lines().count() == files.len() => {
             for (file, object) in files.iter().zip(objects.lines()) {
@@ -109,16 +88,10 @@ fn hash(root: &Path, files: &[Regular], versions: &mut [Option<u64>]) {
         }
         // One unreadable file must not blind the gate: its size and time stand in for its bytes.
         (_, [file]) => {
-            let outside = format!(
-                "{} {:?}",
-                file.metadata.len(),
-                file.metadata.modified().ok()
-            );
+            let outside = format!("{} {:?}", file.metadata.len(), file.metadata.modified().ok());
             versions[file.position] = Some(xxh3_64(outside.as_bytes()));
         }
-        _ => files
-            .chunks(files.len().div_ceil(2))
-            .for_each(|half| hash(root, half, versions)),
+        _ => files.chunks(files.len().div_ceil(2)).for_each(|half| hash(root, half, versions)),
     }
 }
 
@@ -127,10 +100,7 @@ fn of_link(root: &Path, link: &Path) -> Option<u64> {
     let target = fs::read_link(link).ok()?;
     let target = target.as_os_str().as_encoded_bytes();
     let object = command::with_input(root, ["hash-object", "--stdin"], target);
-    Some(version(
-        Mode::Link,
-        object.as_deref().map_or(target, <[u8]>::trim_ascii),
-    ))
+    Some(version(Mode::Link, object.as_deref().map_or(target, <[u8]>::trim_ascii)))
 }
 
 #[cfg(unix)]

@@ -84,11 +84,7 @@ impl Concern {
     }
 
     pub fn with_cases(self, cases: CaseSet) -> Self {
-        Self {
-            case_count: (!cases.is_empty()).then(|| cases.len()),
-            cases,
-            ..self
-        }
+        Self { case_count: (!cases.is_empty()).then(|| cases.len()), cases, ..self }
     }
 
     pub fn with_files(self, files: &FileList) -> Self {
@@ -101,10 +97,7 @@ impl Concern {
 
     /// The cases and the files that it names.
     pub fn subjects(&self) -> impl Iterator<Item = &str> {
-        self.case_ids
-            .iter()
-            .map(CaseId::as_str)
-            .chain(self.files.iter().map(String::as_str))
+        self.case_ids.iter().map(CaseId::as_str).chain(self.files.iter().map(String::as_str))
     }
 
     /// How many it would name if there were room.
@@ -144,9 +137,7 @@ impl Readiness {
 
     /// The cases whose ids [`Self::name_cases`] needs.
     pub fn mentioned(&self) -> CaseSet {
-        self.concerns
-            .iter()
-            .fold(CaseSet::default(), |all, concern| all | &concern.listed())
+        self.concerns.iter().fold(CaseSet::default(), |all, concern| all | &concern.listed())
     }
 
     /// Lists each concern's first cases, as far as `max_bytes` allows.
@@ -155,10 +146,7 @@ impl Readiness {
             concern.case_ids = names.sorted(&concern.listed(), LISTED_CASES);
         }
         while json_size(self) > max_bytes {
-            let longest = self
-                .concerns
-                .iter_mut()
-                .max_by_key(|concern| concern.list_bytes());
+            let longest = self.concerns.iter_mut().max_by_key(|concern| concern.list_bytes());
             let cut = |concern: &mut Concern| {
                 concern.case_ids.pop().is_some() || concern.files.pop().is_some()
             };

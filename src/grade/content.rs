@@ -58,16 +58,8 @@ impl Content {
 
     pub fn changes_since(&self, earlier: &Self) -> Vec<Change> {
         let mut changes = Vec::new();
-        let mut note = |file: &File, kind| {
-            changes.push(Change {
-                path: file.path.clone(),
-                kind,
-            })
-        };
-        let (mut then, mut now) = (
-            earlier.files.iter().peekable(),
-            self.files.iter().peekable(),
-        );
+        let mut note = |file: &File, kind| changes.push(Change { path: file.path.clone(), kind });
+        let (mut then, mut now) = (earlier.files.iter().peekable(), self.files.iter().peekable());
         while let (Some(&old), Some(&new)) = (then.peek(), now.peek()) {
             let order = old.path.cmp(&new.path);
             match order {
@@ -96,15 +88,8 @@ impl<'a> FromIterator<&'a BString> for FileList {
     fn from_iter<I: IntoIterator<Item = &'a BString>>(paths: I) -> Self {
         const LISTED: usize = 20;
         let mut paths = paths.into_iter();
-        let first: Vec<_> = paths
-            .by_ref()
-            .take(LISTED)
-            .map(BString::to_string)
-            .collect();
-        Self {
-            count: (first.len() + paths.count()) as u64,
-            first,
-        }
+        let first: Vec<_> = paths.by_ref().take(LISTED).map(BString::to_string).collect();
+        Self { count: (first.len() + paths.count()) as u64, first }
     }
 }
 
@@ -113,10 +98,7 @@ mod tests {
     use super::*;
 
     fn content(files: &[(&str, u64)]) -> Content {
-        let file = |&(path, version): &(&str, u64)| File {
-            path: path.into(),
-            version,
-        };
+        let file = |&(path, version): &(&str, u64)| File { path: path.into(), version };
         Content::new(files.iter().map(file).collect())
     }
 
@@ -125,19 +107,11 @@ mod tests {
         let then = content(&[("a", 1), ("c", 1), ("d", 1), ("z", 1)]);
         let now = content(&[("d", 2), ("b", 1), ("c", 1)]);
         let listed = |changes: Vec<Change>| -> Vec<_> {
-            changes
-                .iter()
-                .map(|change| format!("{} {:?}", change.path, change.kind))
-                .collect()
+            changes.iter().map(|change| format!("{} {:?}", change.path, change.kind)).collect()
         };
         assert_eq!(
             listed(now.changes_since(&then)),
-            [
-                "a Deleted",
-                "b Added",
-                "d Modified { from: 1 }",
-                "z Deleted"
-            ]
+            ["a Deleted", "b Added", "d Modified { from: 1 }", "z Deleted"]
         );
         assert_eq!(listed(then.changes_since(&now))[3], "z Added");
     }

@@ -81,15 +81,10 @@ impl Waivers {
         now: Timestamp,
     ) -> Self {
         of_cases.retain(|(waiver, _)| waiver.in_force(now));
-        let unwaived = criteria
-            .iter()
-            .filter(|criterion| criterion.waiver_in_force(now).is_none());
+        let unwaived = criteria.iter().filter(|criterion| criterion.waiver_in_force(now).is_none());
         let required = CaseSet::union(unwaived.map(|criterion| &criterion.cases));
         of_cases.extend(criteria.iter().filter_map(|criterion| {
-            Some((
-                criterion.waiver_in_force(now)?.clone(),
-                &criterion.cases - &required,
-            ))
+            Some((criterion.waiver_in_force(now)?.clone(), &criterion.cases - &required))
         }));
         Self(of_cases)
     }
@@ -108,33 +103,18 @@ mod tests {
     fn a_shared_case_is_waived_only_when_all_its_criteria_are() {
         let mut criteria = [criterion(&[1, 2]), criterion(&[2, 3])];
         criteria[0].waiver = Some(waiver(None));
-        assert_eq!(
-            Waivers::in_force(vec![], &criteria, at(5)).cases(),
-            set(&[1])
-        );
+        assert_eq!(Waivers::in_force(vec![], &criteria, at(5)).cases(), set(&[1]));
         criteria[1].waiver = Some(waiver(Some(6)));
-        assert_eq!(
-            Waivers::in_force(vec![], &criteria, at(5)).cases(),
-            set(&[1, 2, 3])
-        );
-        assert_eq!(
-            Waivers::in_force(vec![], &criteria, at(6)).cases(),
-            set(&[1])
-        );
+        assert_eq!(Waivers::in_force(vec![], &criteria, at(5)).cases(), set(&[1, 2, 3]));
+        assert_eq!(Waivers::in_force(vec![], &criteria, at(6)).cases(), set(&[1]));
     }
 
     #[test]
     fn a_case_waiver_holds_whatever_the_criteria_until_it_expires() {
         let direct = || vec![(waiver(Some(6)), set(&[2]))];
         let criteria = [criterion(&[2])];
-        assert_eq!(
-            Waivers::in_force(direct(), &criteria, at(5)).cases(),
-            set(&[2])
-        );
-        assert_eq!(
-            Waivers::in_force(direct(), &criteria, at(7)).cases(),
-            set(&[])
-        );
+        assert_eq!(Waivers::in_force(direct(), &criteria, at(5)).cases(), set(&[2]));
+        assert_eq!(Waivers::in_force(direct(), &criteria, at(7)).cases(), set(&[]));
     }
 
     #[test]
@@ -145,10 +125,7 @@ mod tests {
         assert_eq!(of(&tied, &[3], &[4]), Coverage::NotRun);
         assert_eq!(of(&tied, &[1], &[]), Coverage::Passing);
         assert_eq!(of(&tied, &[1], &[2]), Coverage::Failing);
-        assert_eq!(
-            tied.coverage(false, &set(&[]), &set(&[]), at(0)),
-            Coverage::Uncovered
-        );
+        assert_eq!(tied.coverage(false, &set(&[]), &set(&[]), at(0)), Coverage::Uncovered);
         tied.waiver = Some(waiver(None));
         assert_eq!(of(&tied, &[], &[2]), Coverage::Waived);
     }

@@ -39,15 +39,9 @@ mod tests {
 
     #[test]
     fn only_a_file_written_after_the_report_makes_it_stale() {
-        let suspect = |path: &str, second| Suspect {
-            path: path.into(),
-            modified: at(second),
-        };
+        let suspect = |path: &str, second| Suspect { path: path.into(), modified: at(second) };
         let suspects = [suspect("old", 4), suspect("same", 5), suspect("new", 6)];
-        assert_eq!(
-            of_new_report(at(5), &suspects),
-            Some(Staleness::Outdated(files(&["new"])))
-        );
+        assert_eq!(of_new_report(at(5), &suspects), Some(Staleness::Outdated(files(&["new"]))));
         assert_eq!(of_new_report(at(6), &suspects), None);
     }
 

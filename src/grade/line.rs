@@ -73,37 +73,22 @@ impl Line {
         let mut paid = Vec::new();
         self.debts.retain_mut(|debt| {
             let later = |proof: &&Proof| proof.first_imported.is_none_or(|at| at > debt.since);
-            let proven = CaseSet::union(
-                arrival
-                    .proofs
-                    .iter()
-                    .filter(later)
-                    .map(|proof| &proof.cases),
-            );
+            let proven =
+                CaseSet::union(arrival.proofs.iter().filter(later).map(|proof| &proof.cases));
             let passed = &debt.cases & &results.passed & &proven;
             debt.cases -= &(&passed | &results.failed);
             if !passed.is_empty() {
-                paid.push(Debt {
-                    cases: passed,
-                    ..*debt
-                });
+                paid.push(Debt { cases: passed, ..*debt });
             }
             let lapsed = debt.is_fault && arrival.run > debt.run && !proven.is_empty();
             !lapsed && !debt.cases.is_empty()
         });
-        for (cases, is_fault) in [
-            (&results.failed - &results.faults, false),
-            (results.faults.clone(), true),
-        ] {
+        for (cases, is_fault) in
+            [(&results.failed - &results.faults, false), (results.faults.clone(), true)]
+        {
             if !cases.is_empty() {
                 let (run, since, content) = (arrival.run, arrival.at, arrival.content);
-                self.debts.push(Debt {
-                    cases,
-                    run,
-                    since,
-                    content,
-                    is_fault,
-                });
+                self.debts.push(Debt { cases, run, since, content, is_fault });
             }
         }
         self.retired -= &(&results.passed | &results.failed);
@@ -149,12 +134,7 @@ impl Line {
                 cases.insert(new);
             }
         };
-        for cases in [
-            &mut self.frozen,
-            &mut self.reference,
-            &mut self.seen,
-            &mut self.tests,
-        ] {
+        for cases in [&mut self.frozen, &mut self.reference, &mut self.seen, &mut self.tests] {
             carry(cases);
         }
         self.retired.remove(new);
@@ -176,9 +156,7 @@ impl Line {
     /// The ids that the case had before.
     pub fn former_ids(&self, case: CaseNo) -> impl Iterator<Item = CaseNo> {
         let renames = self.renames.iter();
-        renames
-            .filter(move |(_, new)| **new == case)
-            .map(|(old, _)| *old)
+        renames.filter(move |(_, new)| **new == case).map(|(old, _)| *old)
     }
 }
 
@@ -200,11 +178,8 @@ pub fn expected<'a>(
     line: &Line,
     others: impl IntoIterator<Item = &'a Line>,
 ) -> CaseSet {
-    let elsewhere = CaseSet::union(
-        others
-            .into_iter()
-            .flat_map(|other| [&other.seen, &other.retired]),
-    );
+    let elsewhere =
+        CaseSet::union(others.into_iter().flat_map(|other| [&other.seen, &other.retired]));
     cases - &(elsewhere - &line.seen) - &line.retired
 }
 

@@ -21,14 +21,9 @@ pub fn headline(
             format!("Pass: {tally}. Ready to ship.")
         }
         (Verdict::Pass, Some(readiness)) => {
-            let codes: Vec<_> = readiness
-                .obstacles(&[])
-                .map(|concern| concern.code.to_string())
-                .collect();
-            format!(
-                "Not ready ({}), although the results pass: {tally}.",
-                codes.join(", ")
-            )
+            let codes: Vec<_> =
+                readiness.obstacles(&[]).map(|concern| concern.code.to_string()).collect();
+            format!("Not ready ({}), although the results pass: {tally}.", codes.join(", "))
         }
     }
 }
@@ -39,10 +34,9 @@ pub fn message(snapshot: &Snapshot, readiness: Option<&Readiness>, waived_failur
     let step = &snapshot.next_step;
     let obstacle = readiness.and_then(|readiness| readiness.obstacles(&[]).next());
     match (&step.repair, step.action, obstacle) {
-        (Some(repair), action, _) => format!(
-            "{headline} Next: {action}, {}.",
-            quote(repair.case_id.as_str())
-        ),
+        (Some(repair), action, _) => {
+            format!("{headline} Next: {action}, {}.", quote(repair.case_id.as_str()))
+        }
         (None, Action::AddCoverage, _) => {
             format!("{headline} Next: run tests and import their report.")
         }
@@ -66,24 +60,15 @@ fn tally(snapshot: &Snapshot, waived_failures: u64) -> String {
     let regressions = snapshot.frozen.as_ref().map_or(0, |frozen| frozen.count);
     let parts = [
         (snapshot.failed, format!("{} failed", snapshot.failed)),
-        (
-            regressions,
-            format!("{} not passing", count(regressions, "frozen case")),
-        ),
+        (regressions, format!("{} not passing", count(regressions, "frozen case"))),
         (1, format!("{} passed", snapshot.passed)),
         (snapshot.flaky, format!("{} flaky", snapshot.flaky)),
         (snapshot.skipped, format!("{} skipped", snapshot.skipped)),
         (snapshot.pending, format!("{} pending", snapshot.pending)),
-        (
-            snapshot.waived,
-            format!("{} waived ({waived_failures} failing)", snapshot.waived),
-        ),
+        (snapshot.waived, format!("{} waived ({waived_failures} failing)", snapshot.waived)),
     ];
-    let present: Vec<_> = parts
-        .into_iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(_, part)| part)
-        .collect();
+    let present: Vec<_> =
+        parts.into_iter().filter(|(number, _)| *number > 0).map(|(_, part)| part).collect();
     present.join(", ")
 }
 
@@ -93,10 +78,7 @@ pub fn next_tools(action: Action, readiness: &Readiness) -> Vec<Tool> {
         Action::Ship if readiness.ready => vec![Tool::Ship, Tool::Freeze],
         Action::Ship => {
             let mut tools = Vec::new();
-            for tool in readiness
-                .obstacles(&[])
-                .flat_map(|concern| concern.code.remedies())
-            {
+            for tool in readiness.obstacles(&[]).flat_map(|concern| concern.code.remedies()) {
                 if !tools.contains(tool) {
                     tools.push(*tool);
                 }
@@ -134,12 +116,8 @@ mod tests {
     fn a_pass_that_is_not_ready_says_so_first_and_offers_the_remedy() {
         let snapshot = Run::of("p").snapshot();
         let concern = |code| Concern::new(code, "Do this.");
-        let concerns = [
-            ConcernCode::CodeChanged,
-            ConcernCode::PartialRun,
-            ConcernCode::Flaky,
-        ]
-        .map(concern);
+        let concerns =
+            [ConcernCode::CodeChanged, ConcernCode::PartialRun, ConcernCode::Flaky].map(concern);
         let blocked = Readiness::new(Verdict::Pass, concerns.to_vec());
         assert_eq!(
             message(&snapshot, Some(&blocked), 0),
@@ -151,10 +129,7 @@ mod tests {
         );
 
         let ready = Readiness::new(Verdict::Pass, vec![concern(ConcernCode::Flaky)]);
-        assert_eq!(
-            message(&snapshot, Some(&ready), 0),
-            "Pass: 1 passed. Ready to ship."
-        );
+        assert_eq!(message(&snapshot, Some(&ready), 0), "Pass: 1 passed. Ready to ship.");
         assert_eq!(next_tools(Action::Ship, &ready)[0], Tool::Ship);
     }
 }

@@ -55,11 +55,7 @@ pub fn choose(
         Verdict::InProgress => (Action::AddCoverage, "No case has passed or failed yet."),
         Verdict::Fail => return choose_repair(grading, groups, failures, names),
     };
-    NextStep {
-        action,
-        reason,
-        repair: None,
-    }
+    NextStep { action, reason, repair: None }
 }
 
 fn choose_repair(
@@ -72,12 +68,8 @@ fn choose_repair(
     let (selectors, others): (Vec<_>, Vec<_>) =
         groups.iter().partition(|group| is_selector(&group.first));
     let smallest = |wanted: &dyn Fn(&FailedCase) -> bool| {
-        let candidates = grading
-            .named(failures, names)
-            .filter(|named| !is_selector(named));
-        candidates
-            .filter(|named| wanted(named.failure))
-            .min_by_key(|named| named.id)
+        let candidates = grading.named(failures, names).filter(|named| !is_selector(named));
+        candidates.filter(|named| wanted(named.failure)).min_by_key(|named| named.id)
     };
     let cases_in = |groups: &[&Group]| groups.iter().map(|group| group.count).sum::<u64>();
 
@@ -90,11 +82,7 @@ fn choose_repair(
         let reason = "A setup failure comes first: it keeps tests from running.";
         repair(Action::RepairCode, reason, setup)
     } else if let Some(frozen) = smallest(&|failure| grading.frozen.contains(failure.case)) {
-        repair(
-            Action::RepairCode,
-            "A frozen case failed: it passed before.",
-            frozen,
-        )
+        repair(Action::RepairCode, "A frozen case failed: it passed before.", frozen)
     } else if let Some(largest) = others.first() {
         let reason = "This case is from the largest group of failures with one cause.";
         repair(Action::RepairCode, reason, largest.first)
@@ -110,11 +98,7 @@ fn repair(action: Action, reason: &'static str, named: NamedFailure) -> NextStep
         hint_source: HintSource::Rules,
         failure: Some(named.failure.clone()),
     };
-    NextStep {
-        action,
-        reason,
-        repair: Some(repair),
-    }
+    NextStep { action, reason, repair: Some(repair) }
 }
 
 fn restore(grading: &Grading, names: &Names) -> NextStep {

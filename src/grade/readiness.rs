@@ -79,27 +79,17 @@ pub struct Sibling<'a> {
 }
 
 pub fn assess(verdict: Verdict, facts: &Facts) -> Readiness {
-    Readiness::new(
-        verdict,
-        RULES.iter().filter_map(|rule| rule(facts)).collect(),
-    )
+    Readiness::new(verdict, RULES.iter().filter_map(|rule| rule(facts)).collect())
 }
 
 fn code_changed(facts: &Facts) -> Option<Concern> {
     let none = FileList::default();
     let (what, files) = match facts.drift {
-        Drift::Changed(files) => (
-            format!("{} changed after the tests ran", count(files.count, "file")),
-            files,
-        ),
-        Drift::WorktreeGone => (
-            "The worktree of this run no longer exists".to_owned(),
-            &none,
-        ),
-        _ if facts.marks.mixed => (
-            "The code changed between this run's results".to_owned(),
-            &none,
-        ),
+        Drift::Changed(files) => {
+            (format!("{} changed after the tests ran", count(files.count, "file")), files)
+        }
+        Drift::WorktreeGone => ("The worktree of this run no longer exists".to_owned(), &none),
+        _ if facts.marks.mixed => ("The code changed between this run's results".to_owned(), &none),
         Drift::None | Drift::Unknown(_) => return None,
     };
     let detail = format!("{what}. Run the tests again and import the report as a new run.");
@@ -124,14 +114,9 @@ fn failure_owed(facts: &Facts) -> Option<Concern> {
         here -= &(CaseSet::union(earlier.map(|debt| &debt.cases)) & &facts.results.passed);
     }
     let owed_in = |sibling: &Sibling| sibling.line.owed() - facts.waived;
-    let owing: Vec<_> = facts
-        .siblings
-        .iter()
-        .filter(|sibling| !owed_in(sibling).is_empty())
-        .collect();
-    let owed = owing
-        .iter()
-        .fold(here, |owed, sibling| owed | &owed_in(sibling));
+    let owing: Vec<_> =
+        facts.siblings.iter().filter(|sibling| !owed_in(sibling).is_empty()).collect();
+    let owed = owing.iter().fold(here, |owed, sibling| owed | &owed_in(sibling));
     let elsewhere = match suites(&owing) {
         Some(suites) => format!(" (see suite {suites})"),
         None => String::new(),
@@ -162,20 +147,12 @@ fn partial_run(facts: &Facts) -> Option<Concern> {
 fn not_run(facts: &Facts) -> Option<Concern> {
     let mut pending = &facts.results.pending - facts.waived - &facts.line.retired;
     let graded = facts.results.graded();
-    for (&old, _) in facts
-        .line
-        .renames
-        .iter()
-        .filter(|(_, new)| graded.contains(**new))
-    {
+    for (&old, _) in facts.line.renames.iter().filter(|(_, new)| graded.contains(**new)) {
         pending.remove(old);
     }
     let proven = facts.proven | &facts.results.passed;
-    let unbacked: Vec<_> = facts
-        .criteria
-        .iter()
-        .filter(|criterion| !criterion.is_backed_by(&proven))
-        .collect();
+    let unbacked: Vec<_> =
+        facts.criteria.iter().filter(|criterion| !criterion.is_backed_by(&proven)).collect();
 
     let mut sentences = Vec::new();
     if !pending.is_empty() {
@@ -212,15 +189,11 @@ fn suite_not_run(facts: &Facts) -> Option<Concern> {
 }
 
 fn waived_failures(facts: &Facts) -> Option<Concern> {
-    about(
-        ConcernCode::WaivedFailures,
-        &facts.results.failed & facts.waived,
-        |cases| {
-            format!(
-                "{cases} failed under a waiver. Say so when you report this run; fix and revoke when you can."
-            )
-        },
-    )
+    about(ConcernCode::WaivedFailures, &facts.results.failed & facts.waived, |cases| {
+        format!(
+            "{cases} failed under a waiver. Say so when you report this run; fix and revoke when you can."
+        )
+    })
 }
 
 fn tests_changed(facts: &Facts) -> Option<Concern> {
@@ -239,15 +212,9 @@ fn tests_changed(facts: &Facts) -> Option<Concern> {
 
 fn flaky(facts: &Facts) -> Option<Concern> {
     let recovered = &facts.marks.recovered & &facts.results.passed;
-    about(
-        ConcernCode::Flaky,
-        (facts.results.flaky() | &recovered) - facts.waived,
-        |cases| {
-            format!(
-                "{cases} passed after failing on the same code. Find what varies between attempts."
-            )
-        },
-    )
+    about(ConcernCode::Flaky, (facts.results.flaky() | &recovered) - facts.waived, |cases| {
+        format!("{cases} passed after failing on the same code. Find what varies between attempts.")
+    })
 }
 
 fn cases_removed(facts: &Facts) -> Option<Concern> {
@@ -268,20 +235,14 @@ fn self_reported(facts: &Facts) -> Option<Concern> {
     let detail = format!(
         "Results were typed in, not read from a report. Give the runner's report to {import}."
     );
-    facts
-        .marks
-        .self_reported
-        .then(|| Concern::new(ConcernCode::SelfReported, detail))
+    facts.marks.self_reported.then(|| Concern::new(ConcernCode::SelfReported, detail))
 }
 
 fn no_exit_code(facts: &Facts) -> Option<Concern> {
     let argument = facts.voice.argument("exitCode", "--exit-code");
     let detail =
         format!("Some red runs show only in the runner's exit code. Pass it as {argument}.");
-    facts
-        .marks
-        .lacks_exit_code
-        .then(|| Concern::new(ConcernCode::NoExitCode, detail))
+    facts.marks.lacks_exit_code.then(|| Concern::new(ConcernCode::NoExitCode, detail))
 }
 
 fn no_git(facts: &Facts) -> Option<Concern> {
@@ -307,11 +268,7 @@ fn about(
 
 fn suites(siblings: &[&Sibling]) -> Option<String> {
     const NAMED: usize = 3;
-    let names: Vec<_> = siblings
-        .iter()
-        .take(NAMED)
-        .map(|sibling| brief(sibling.suite))
-        .collect();
+    let names: Vec<_> = siblings.iter().take(NAMED).map(|sibling| brief(sibling.suite)).collect();
     (!names.is_empty()).then(|| names.join(", ") + &and_more(siblings.len() - names.len()))
 }
 

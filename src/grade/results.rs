@@ -127,14 +127,8 @@ mod tests {
     fn a_later_result_replaces_an_earlier_one_and_keeps_the_attempt() {
         let mut run = results("fpnuf");
         run.absorb(&results("psfp-k"));
-        assert_eq!(
-            (&run.passed, &run.failed),
-            (&set(&[0, 3, 5]), &set(&[2, 4]))
-        );
-        assert_eq!(
-            (&run.skipped, &run.pending, &run.faults),
-            (&set(&[1]), &set(&[]), &set(&[]))
-        );
+        assert_eq!((&run.passed, &run.failed), (&set(&[0, 3, 5]), &set(&[2, 4])));
+        assert_eq!((&run.skipped, &run.pending, &run.faults), (&set(&[1]), &set(&[]), &set(&[])));
         assert_eq!(run.retried, set(&[0, 3, 5]));
     }
 
@@ -146,14 +140,8 @@ mod tests {
     #[test]
     fn a_file_inside_the_root_is_named_from_there() {
         let named = |file: &str| {
-            let location = Some(Location {
-                file: file.into(),
-                line: Some(3),
-            });
-            let failure = Failure {
-                location,
-                ..Failure::new(Phase::Test, "")
-            };
+            let location = Some(Location { file: file.into(), line: Some(3) });
+            let failure = Failure { location, ..Failure::new(Phase::Test, "") };
             FailedCase::new(CaseNo(0), &failure, Path::new("/library"))
                 .location
                 .unwrap()

@@ -51,24 +51,12 @@ mod tests {
         // From:                              PLAN CODE AUTHOR VERIFY REPAIR SHIP DONE
         let table = [
             (Event::FeatureStarted, "CODE CODE CODE CODE CODE CODE -"),
-            (
-                Event::CasesTied,
-                "AUTHOR AUTHOR AUTHOR AUTHOR AUTHOR AUTHOR -",
-            ),
+            (Event::CasesTied, "AUTHOR AUTHOR AUTHOR AUTHOR AUTHOR AUTHOR -"),
             (Event::RunOpened, "CODE - - - - CODE -"),
             (Event::Graded(Action::Ship), "- SHIP SHIP SHIP SHIP - -"),
-            (
-                Event::Graded(Action::RepairTest),
-                "- REPAIR REPAIR REPAIR REPAIR - -",
-            ),
-            (
-                Event::Graded(Action::RepairCode),
-                "- CODE CODE CODE CODE - -",
-            ),
-            (
-                Event::Graded(Action::AddCoverage),
-                "- CODE CODE CODE CODE - -",
-            ),
+            (Event::Graded(Action::RepairTest), "- REPAIR REPAIR REPAIR REPAIR - -"),
+            (Event::Graded(Action::RepairCode), "- CODE CODE CODE CODE - -"),
+            (Event::Graded(Action::AddCoverage), "- CODE CODE CODE CODE - -"),
             (Event::Shipped, "DONE DONE DONE DONE DONE DONE -"),
         ];
         for (event, expected) in table {

@@ -41,11 +41,7 @@ impl Grading {
     /// A run that has not `started` has had nothing recorded or imported, and so lacks nothing yet.
     pub fn new(results: &Results, started: bool, frozen: &CaseSet, waivers: &CaseSet) -> Self {
         let counted = results.without(waivers);
-        let frozen = if started {
-            frozen - waivers
-        } else {
-            CaseSet::default()
-        };
+        let frozen = if started { frozen - waivers } else { CaseSet::default() };
         Self {
             waived: results.all() & waivers,
             waived_failures: (&results.failed & waivers).len(),
@@ -74,10 +70,7 @@ impl Grading {
     pub fn groups<'a>(&self, failures: &'a [FailedCase], names: &'a Names) -> Vec<Group<'a>> {
         let mut groups = HashMap::new();
         for named in self.named(failures, names) {
-            let group = groups.entry(named.kind()).or_insert(Group {
-                first: named,
-                count: 0,
-            });
+            let group = groups.entry(named.kind()).or_insert(Group { first: named, count: 0 });
             group.count += 1;
             if named.id < group.first.id {
                 group.first = named;
@@ -93,15 +86,8 @@ impl Grading {
         failures: &'a [FailedCase],
         names: &'a Names,
     ) -> impl Iterator<Item = NamedFailure<'a>> {
-        let counted = failures
-            .iter()
-            .filter(|failure| self.counted.failed.contains(failure.case));
-        counted.filter_map(|failure| {
-            Some(NamedFailure {
-                id: names.get(failure.case)?,
-                failure,
-            })
-        })
+        let counted = failures.iter().filter(|failure| self.counted.failed.contains(failure.case));
+        counted.filter_map(|failure| Some(NamedFailure { id: names.get(failure.case)?, failure }))
     }
 
     pub fn snapshot(&self, origin: Origin, failures: &[FailedCase], names: &Names) -> Snapshot {
@@ -123,17 +109,11 @@ impl Grading {
                 .then(|| (passed - flaky) as f64 / (passed + failed) as f64),
             origin,
             frozen: (!self.regressions.is_empty()).then(|| FrozenRegressions {
-                listed: regressions
-                    .map(|(id, case)| self.regression(id, case))
-                    .collect(),
+                listed: regressions.map(|(id, case)| self.regression(id, case)).collect(),
                 count: self.regressions.len(),
             }),
             next_step: next_step::choose(self, &groups, failures, names),
-            top_failures: groups
-                .iter()
-                .take(TOP_FAILURES)
-                .map(TopFailure::from)
-                .collect(),
+            top_failures: groups.iter().take(TOP_FAILURES).map(TopFailure::from).collect(),
         };
         while json_size(&snapshot) > MAX_BYTES && snapshot.shorten() {}
         snapshot
@@ -142,26 +122,17 @@ impl Grading {
     fn buckets(&self, failures: &[FailedCase], names: &Names) -> BTreeMap<Bucket, BucketCases> {
         let mut buckets = BTreeMap::<Bucket, CaseSet>::new();
         for NamedFailure { failure, .. } in self.named(failures, names) {
-            buckets
-                .entry(failure.cause.bucket)
-                .or_default()
-                .insert(failure.case);
+            buckets.entry(failure.cause.bucket).or_default().insert(failure.case);
         }
         let listed = |cases: CaseSet| BucketCases {
             count: cases.len(),
             case_ids: names.sorted(&cases, LONGEST_LIST),
         };
-        buckets
-            .into_iter()
-            .map(|(bucket, cases)| (bucket, listed(cases)))
-            .collect()
+        buckets.into_iter().map(|(bucket, cases)| (bucket, listed(cases))).collect()
     }
 
     fn regression(&self, id: &CaseId, case: CaseNo) -> Regression {
-        Regression {
-            case_id: id.clone(),
-            reason: self.shortfall(case),
-        }
+        Regression { case_id: id.clone(), reason: self.shortfall(case) }
     }
 
     /// Why a frozen case counts as a regression.

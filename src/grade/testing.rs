@@ -12,11 +12,7 @@ use super::snapshot::{Grading, Origin, Snapshot};
 use crate::case::{CaseId, Failure, Outcome, Phase};
 
 pub fn seeded() -> Config {
-    Config {
-        rng_seed: RngSeed::Fixed(2),
-        failure_persistence: None,
-        ..Config::default()
-    }
+    Config { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() }
 }
 
 pub fn at(second: i64) -> Timestamp {
@@ -28,17 +24,11 @@ pub fn set(cases: &[u32]) -> CaseSet {
 }
 
 pub fn files(paths: &[&str]) -> FileList {
-    FileList {
-        first: paths.iter().map(ToString::to_string).collect(),
-        count: paths.len() as u64,
-    }
+    FileList { first: paths.iter().map(ToString::to_string).collect(), count: paths.len() as u64 }
 }
 
 pub fn waiver(expires_at: Option<i64>) -> Waiver {
-    Waiver {
-        reason: "Known".parse().unwrap(),
-        expires_at: expires_at.map(at),
-    }
+    Waiver { reason: "Known".parse().unwrap(), expires_at: expires_at.map(at) }
 }
 
 pub fn criterion(cases: &[u32]) -> Criterion {
@@ -83,9 +73,7 @@ pub fn results(letters: &str) -> Results {
 }
 
 pub fn names(count: u32) -> Names {
-    (0..count)
-        .map(|no| (CaseNo(no), CaseId::new(format!("case{no}"))))
-        .collect()
+    (0..count).map(|no| (CaseNo(no), CaseId::new(format!("case{no}")))).collect()
 }
 
 #[derive(Clone, Debug)]
@@ -99,28 +87,17 @@ pub struct Run {
 impl Run {
     pub fn of(letters: &str) -> Self {
         let letters = letters.chars().chain(['-'; 10]).zip(0..);
-        let cases = letters
-            .map(|(letter, no)| (CaseId::new(format!("case{no}")), letter))
-            .collect();
-        Self {
-            cases,
-            frozen: set(&[]),
-            waived: set(&[]),
-        }
+        let cases =
+            letters.map(|(letter, no)| (CaseId::new(format!("case{no}")), letter)).collect();
+        Self { cases, frozen: set(&[]), waived: set(&[]) }
     }
 
     pub fn frozen(self, cases: &[u32]) -> Self {
-        Self {
-            frozen: set(cases),
-            ..self
-        }
+        Self { frozen: set(cases), ..self }
     }
 
     pub fn waived(self, cases: &[u32]) -> Self {
-        Self {
-            waived: set(cases),
-            ..self
-        }
+        Self { waived: set(cases), ..self }
     }
 
     fn numbered(&self) -> impl Iterator<Item = (CaseNo, &(CaseId, char))> {
@@ -130,9 +107,7 @@ impl Run {
     fn results(&self) -> Results {
         let mut results = Results::default();
         for (no, &(_, letter)) in self.numbered() {
-            outcome(letter)
-                .iter()
-                .for_each(|outcome| results.add(no, outcome));
+            outcome(letter).iter().for_each(|outcome| results.add(no, outcome));
             if letter == 'u' {
                 results.faults.insert(no);
             }
@@ -146,13 +121,8 @@ impl Run {
 
     pub fn snapshot(&self) -> Snapshot {
         let grading = self.grading();
-        let failed = |(case, &(_, letter))| {
-            Some(FailedCase {
-                case,
-                cause: cause(letter)?,
-                location: None,
-            })
-        };
+        let failed =
+            |(case, &(_, letter))| Some(FailedCase { case, cause: cause(letter)?, location: None });
         let failures: Vec<_> = self.numbered().filter_map(failed).collect();
         let mentioned = grading.mentioned();
         let named = self.numbered().filter(|(no, _)| mentioned.contains(*no));

@@ -27,28 +27,18 @@ fn repair_value(value: &mut Value, schema: &Value) {
     if let Value::String(text) = value
         && wanted != "string"
     {
-        let text = if wanted == "boolean" {
-            &text.to_lowercase()
-        } else {
-            &*text
-        };
+        let text = if wanted == "boolean" { &text.to_lowercase() } else { &*text };
         if let Ok(parsed) = serde_json::from_str(text) {
             *value = parsed;
         }
     }
     match value {
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| repair_value(item, &schema["items"])),
+        Value::Array(items) => {
+            items.iter_mut().for_each(|item| repair_value(item, &schema["items"]))
+        }
         Value::Object(object) => {
-            let choices = schema["anyOf"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .chain([schema]);
-            choices
-                .filter_map(Value::as_object)
-                .for_each(|schema| repair(object, schema));
+            let choices = schema["anyOf"].as_array().into_iter().flatten().chain([schema]);
+            choices.filter_map(Value::as_object).for_each(|schema| repair(object, schema));
         }
         // Gemini sends every number as a float.
         Value::Number(number) if wanted == "integer" && !number.is_i64() => {
@@ -73,10 +63,7 @@ pub fn decode<Arguments: DeserializeOwned>(arguments: Value) -> Result<Arguments
             problem.split_at(problem.rfind(", expected ").unwrap_or(problem.len()));
         let problem = one_line(&(head(given, 140) + head(wanted, 200)));
         code.with(match error.path().iter().next() {
-            Some(_) => format!(
-                "`{}`: {problem}.",
-                one_line(&head(&error.path().to_string(), 60))
-            ),
+            Some(_) => format!("`{}`: {problem}.", one_line(&head(&error.path().to_string(), 60))),
             None => format!("The call has a {problem}. See the tool's input schema."),
         })
     })

@@ -70,12 +70,7 @@ static CATALOG: LazyLock<[Entry; 16]> = LazyLock::new(|| {
             ops::get_run,
             "Lists a run's results, failures first. Call with caseId to read a failure's whole message and history.",
         ),
-        Entry::new(
-            Tool::ListRuns,
-            Reads,
-            ops::list_runs,
-            "Lists runs, newest first.",
-        ),
+        Entry::new(Tool::ListRuns, Reads, ops::list_runs, "Lists runs, newest first."),
         Entry::new(
             Tool::CreateRun,
             Adds,
@@ -189,10 +184,7 @@ impl Entry {
             None => ws,
             Some(Value::String(cwd)) => ws.moved_to(&PathBuf::from(cwd))?,
             Some(_) => {
-                return Err(Error::bad_argument(
-                    "cwd",
-                    "give a directory's path as a string",
-                ));
+                return Err(Error::bad_argument("cwd", "give a directory's path as a string"));
             }
         };
         (self.run)(&ws, arguments.into())
@@ -223,9 +215,7 @@ impl Entry {
 /// By either spelling.
 pub fn find(name: &str) -> Option<&'static Entry> {
     let spellings = [Voice::Dotted, Voice::Underscore];
-    CATALOG
-        .iter()
-        .find(|entry| spellings.iter().any(|voice| voice.name(entry.tool) == name))
+    CATALOG.iter().find(|entry| spellings.iter().any(|voice| voice.name(entry.tool) == name))
 }
 
 pub fn listing(voice: Voice) -> Vec<model::Tool> {

@@ -33,14 +33,9 @@ pub fn serve(start: PathBuf, voice: Option<Voice>) -> io::Result<()> {
         )?;
     }
     // One thread, so that calls reach the server's queue in the order in which they came.
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     runtime.block_on(async {
-        match server::Server::new(start, voice)
-            .serve(stdio::Stdio::open())
-            .await
-        {
+        match server::Server::new(start, voice).serve(stdio::Stdio::open()).await {
             Ok(running) => {
                 let reason = running.waiting().await;
                 tracing::debug!("stopped: {reason:?}");

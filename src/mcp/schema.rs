@@ -11,14 +11,8 @@ pub fn of<Arguments: JsonSchema>() -> JsonObject {
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
-    let generator = settings
-        .with_transform(RecursiveTransform(simplify))
-        .into_generator();
-    let mut schema = std::mem::take(
-        generator
-            .into_root_schema_for::<Arguments>()
-            .ensure_object(),
-    );
+    let generator = settings.with_transform(RecursiveTransform(simplify)).into_generator();
+    let mut schema = std::mem::take(generator.into_root_schema_for::<Arguments>().ensure_object());
     schema.shift_remove("description");
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
         properties.insert("cwd".to_owned(), json!({"type": "string", "description": "Your worktree, if you have moved to another."}));
@@ -46,9 +40,7 @@ fn simplify(schema: &mut Schema) {
         words.retain(|word| !word.is_null());
     }
     schema.retain(|key, value| {
-        !matches!(
-            key.as_str(),
-            "title" | "format" | "default" | "minimum" | "additionalProperties"
-        ) && value != ""
+        !matches!(key.as_str(), "title" | "format" | "default" | "minimum" | "additionalProperties")
+            && value != ""
     });
 }

@@ -36,24 +36,14 @@ pub struct Server {
 
 impl Server {
     pub fn new(start: PathBuf, voice: Option<Voice>) -> Self {
-        Self {
-            start,
-            voice,
-            turn: Mutex::new(()),
-        }
+        Self { start, voice, turn: Mutex::new(()) }
     }
 
     fn voice(&self, context: &Context) -> Voice {
-        let client = context
-            .client_info()
-            .map(|client| client.name.to_lowercase())
-            .unwrap_or_default();
+        let client =
+            context.client_info().map(|client| client.name.to_lowercase()).unwrap_or_default();
         let is_dotless = DOTLESS_CLIENTS.iter().any(|known| client.contains(known));
-        self.voice.unwrap_or(if is_dotless {
-            Voice::Underscore
-        } else {
-            Voice::Dotted
-        })
+        self.voice.unwrap_or(if is_dotless { Voice::Underscore } else { Voice::Dotted })
     }
 }
 
@@ -76,13 +66,8 @@ impl ServerHandler for Server {
     }
 
     async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
-        let info = self
-            .get_info()
-            .with_instructions(catalog::instructions(self.voice(&context)));
-        Ok(DiscoverResult::from_server_info(
-            self.supported_protocol_versions().into_owned(),
-            info,
-        ))
+        let info = self.get_info().with_instructions(catalog::instructions(self.voice(&context)));
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
     }
 
     async fn list_tools(
@@ -90,9 +75,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(catalog::listing(
-            self.voice(&context),
-        )))
+        Ok(ListToolsResult::with_all_items(catalog::listing(self.voice(&context))))
     }
 
     async fn call_tool(
@@ -111,10 +94,7 @@ impl ServerHandler for Server {
 
         let (start, voice, token) = (self.start.clone(), self.voice(&context), context.ct.clone());
         let (progress, readings) = watch::channel((0, None));
-        let call = Call {
-            progress,
-            is_cancelled: move || token.is_cancelled(),
-        };
+        let call = Call { progress, is_cancelled: move || token.is_cancelled() };
         let work = tokio::task::spawn_blocking(move || {
             call.check()?;
             entry.call(
@@ -141,11 +121,7 @@ impl<F: Fn() -> bool + Sync> Watch for Call<F> {
     }
 
     fn check(&self) -> Result<(), Cancelled> {
-        if (self.is_cancelled)() {
-            Err(Cancelled)
-        } else {
-            Ok(())
-        }
+        if (self.is_cancelled)() { Err(Cancelled) } else { Ok(()) }
     }
 }
 
@@ -195,12 +171,6 @@ mod tests {
     async fn a_panic_is_answered_as_an_internal_error() {
         let result = answer(tokio::task::spawn_blocking(|| panic!("a bug")).await);
         assert_eq!(result.is_error, Some(true));
-        assert!(
-            result.content[0]
-                .as_text()
-                .unwrap()
-                .text
-                .starts_with(r#"{"error":"internal""#)
-        );
+        assert!(result.content[0].as_text().unwrap().text.starts_with(r#"{"error":"internal""#));
     }
 }

@@ -58,11 +58,7 @@ fn write(message: &ServerJsonRpcMessage) -> io::Result<()> {
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');
     let mut output = io::stdout().lock();
-    if output
-        .write_all(&line)
-        .and_then(|()| output.flush())
-        .is_err()
-    {
+    if output.write_all(&line).and_then(|()| output.flush()).is_err() {
         // The client has gone, which is an ordinary way to end.
         process::exit(0);
     }

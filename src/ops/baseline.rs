@@ -37,10 +37,7 @@ pub fn export_baseline(ws: &Workspace, suite: Option<Suite>) -> Result<String> {
     ws.read(|tx| {
         let mut branch = BranchLines::view_current(ws, tx)?;
         let frozen = branch.line(&suite.unwrap_or_default()).baseline();
-        let other = branch
-            .lines
-            .iter()
-            .find(|(_, line)| !line.baseline().is_empty());
+        let other = branch.lines.iter().find(|(_, line)| !line.baseline().is_empty());
         if let Some((other, _)) = other.filter(|_| frozen.is_empty()) {
             return Err(Error::bad_argument(
                 "--suite",
@@ -52,17 +49,13 @@ pub fn export_baseline(ws: &Workspace, suite: Option<Suite>) -> Result<String> {
 
         let mut lines = vec![format!("{HEADER}{VERSION}\n")];
         lines.extend(
-            frozen
-                .iter()
-                .filter_map(|case| Some(line("frozen", &[names.get(case)?.as_str()]))),
+            frozen.iter().filter_map(|case| Some(line("frozen", &[names.get(case)?.as_str()]))),
         );
         for (waiver, cases) in &waivers.0 {
             let expiry = waiver.expires_at.map(|end| end.to_string());
             for id in cases.iter().filter_map(|case| names.get(case)) {
-                let texts: Vec<_> = [id.as_str(), &waiver.reason]
-                    .into_iter()
-                    .chain(expiry.as_deref())
-                    .collect();
+                let texts: Vec<_> =
+                    [id.as_str(), &waiver.reason].into_iter().chain(expiry.as_deref()).collect();
                 lines.push(line("waived", &texts));
             }
         }
@@ -73,10 +66,8 @@ pub fn export_baseline(ws: &Workspace, suite: Option<Suite>) -> Result<String> {
 }
 
 fn line(keyword: &str, texts: &[&str]) -> String {
-    let quoted: Vec<_> = texts
-        .iter()
-        .map(|&text| serde_json::Value::from(text).to_string())
-        .collect();
+    let quoted: Vec<_> =
+        texts.iter().map(|&text| serde_json::Value::from(text).to_string()).collect();
     format!("{keyword} {}\n", inert_json(&quoted.join(" ")))
 }
 
@@ -88,30 +79,17 @@ impl Baseline {
                 ErrorCode::BadReport.with(format!("{}: {problem}.", quote(path)))
             });
         }
-        let cases = report::merge(report::read_all(
-            &[path.to_owned()],
-            base,
-            Stdin::Refused,
-            &Unwatched,
-        )?)?;
-        let passing = cases
-            .into_iter()
-            .filter(|case| case.outcome.status() == Status::Pass);
-        Ok(Self {
-            frozen: passing.map(|case| case.id).collect(),
-            waived: Vec::new(),
-        })
+        let cases =
+            report::merge(report::read_all(&[path.to_owned()], base, Stdin::Refused, &Unwatched)?)?;
+        let passing = cases.into_iter().filter(|case| case.outcome.status() == Status::Pass);
+        Ok(Self { frozen: passing.map(|case| case.id).collect(), waived: Vec::new() })
     }
 
     fn parse(text: &str) -> std::result::Result<Self, String> {
         let mut lines = text.lines().map(str::trim).zip(1..);
-        let version = lines
-            .next()
-            .and_then(|(header, _)| header.strip_prefix(HEADER));
+        let version = lines.next().and_then(|(header, _)| header.strip_prefix(HEADER));
         if version != Some(VERSION) {
-            return Err(format!(
-                "this baseline is not in format {VERSION}; upgrade Shipgate"
-            ));
+            return Err(format!("this baseline is not in format {VERSION}; upgrade Shipgate"));
         }
         let mut baseline = Self::default();
         for (line, number) in lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')) {
@@ -125,20 +103,12 @@ impl Baseline {
     fn add(&mut self, line: &str) -> Option<()> {
         let (keyword, texts) = line.split_once(char::is_whitespace)?;
         let texts = serde_json::Deserializer::from_str(texts).into_iter::<String>();
-        match (
-            keyword,
-            &texts.collect::<serde_json::Result<Vec<_>>>().ok()?[..],
-        ) {
+        match (keyword, &texts.collect::<serde_json::Result<Vec<_>>>().ok()?[..]) {
             ("frozen", [id]) => self.frozen.push(CaseId::new(id)),
             ("waived", [id, reason, expiry @ ..]) if expiry.len() <= 1 => {
                 let expires_at = expiry.first().map(|end| end.parse()).transpose().ok()?;
-                self.waived.push((
-                    CaseId::new(id),
-                    Waiver {
-                        reason: reason.parse().ok()?,
-                        expires_at,
-                    },
-                ));
+                self.waived
+                    .push((CaseId::new(id), Waiver { reason: reason.parse().ok()?, expires_at }));
             }
             _ => return None,
         }

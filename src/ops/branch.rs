@@ -21,32 +21,22 @@ pub struct BranchLines {
 /// The branch that is checked out. When git cannot say, it is the one that the worktree last
 /// recorded on: breaking git must not be a way to lose a baseline.
 pub fn checked_out(ws: &Workspace, tx: &Tx) -> Result<Branch> {
-    let current = ws
-        .repo
-        .as_ref()
-        .and_then(|repo| git::current_branch(&repo.root).ok());
+    let current = ws.repo.as_ref().and_then(|repo| git::current_branch(&repo.root).ok());
     current.map_or_else(|| last_recorded(tx, &ws.worktree_key()), Ok)
 }
 
 pub fn last_recorded(tx: &Tx, worktree: &WorktreeKey) -> Result<Branch> {
-    Ok(tx
-        .latest_run_with_results(worktree)?
-        .map_or_else(Branch::outside_git, |run| run.branch))
+    Ok(tx.latest_run_with_results(worktree)?.map_or_else(Branch::outside_git, |run| run.branch))
 }
 
 impl BranchLines {
     pub fn of_run(tx: &Tx, run: &Run) -> Result<Self> {
-        Ok(Self {
-            name: run.branch.clone(),
-            lines: tx.lines(&run.branch)?,
-        })
+        Ok(Self { name: run.branch.clone(), lines: tx.lines(&run.branch)? })
     }
 
     /// For writing: a branch that has no lines yet gets its copy now.
     pub fn enter(tx: &Tx, name: Branch, root: &Path, worktree: &WorktreeKey) -> Result<Self> {
-        Self::load(tx, name, root, worktree, |parent, name| {
-            Ok(tx.copy_lines(parent, name)?)
-        })
+        Self::load(tx, name, root, worktree, |parent, name| Ok(tx.copy_lines(parent, name)?))
     }
 
     pub fn enter_current(ws: &Workspace, tx: &Tx) -> Result<Self> {
@@ -55,13 +45,9 @@ impl BranchLines {
 
     /// For reading: a branch that has no lines yet shows those that it would copy.
     pub fn view_current(ws: &Workspace, tx: &Tx) -> Result<Self> {
-        Self::load(
-            tx,
-            checked_out(ws, tx)?,
-            ws.root(),
-            &ws.worktree_key(),
-            |parent, _| Ok(tx.lines(parent)?),
-        )
+        Self::load(tx, checked_out(ws, tx)?, ws.root(), &ws.worktree_key(), |parent, _| {
+            Ok(tx.lines(parent)?)
+        })
     }
 
     fn load(
@@ -103,9 +89,7 @@ impl BranchLines {
 
     /// One of each line's sets, joined.
     pub fn all(&self, set: impl Fn(&Line) -> CaseSet) -> CaseSet {
-        self.lines
-            .values()
-            .fold(CaseSet::default(), |all, line| all | &set(line))
+        self.lines.values().fold(CaseSet::default(), |all, line| all | &set(line))
     }
 
     pub fn renamed(&self, cases: &CaseSet) -> CaseSet {
@@ -113,21 +97,12 @@ impl BranchLines {
     }
 
     pub fn criterion(&self, tied: Tied) -> Criterion {
-        Criterion {
-            cases: self.renamed(&tied.criterion.cases),
-            ..tied.criterion
-        }
+        Criterion { cases: self.renamed(&tied.criterion.cases), ..tied.criterion }
     }
 
     pub fn waivers(&self, tx: &Tx, now: Timestamp) -> Result<Waivers> {
-        let criteria = tx
-            .criteria_bearing_on_waivers()?
-            .into_iter()
-            .map(|tied| self.criterion(tied));
-        Ok(Waivers::in_force(
-            tx.case_waivers()?,
-            &criteria.collect::<Vec<_>>(),
-            now,
-        ))
+        let criteria =
+            tx.criteria_bearing_on_waivers()?.into_iter().map(|tied| self.criterion(tied));
+        Ok(Waivers::in_force(tx.case_waivers()?, &criteria.collect::<Vec<_>>(), now))
     }
 }

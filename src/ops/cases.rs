@@ -65,10 +65,7 @@ pub fn update_case(ws: &Workspace, args: UpdateCase) -> Result<Reply<Updated>> {
         return Err(Error::bad_argument("reason", "say why the case is retired"));
     }
     if retires && args.rename_to.is_some() {
-        return Err(Error::bad_argument(
-            "renameTo",
-            "a case is either renamed or retired",
-        ));
+        return Err(Error::bad_argument("renameTo", "a case is either renamed or retired"));
     }
     ws.update(|tx| {
         let mut cases = find(ws, tx, &args.case_id)?;
@@ -85,9 +82,7 @@ pub fn update_case(ws: &Workspace, args: UpdateCase) -> Result<Reply<Updated>> {
             if args.rename_to.is_none() && tx.case_no(&args.case_id.literal())?.is_none() {
                 tx.tie_pattern(criterion, &args.case_id)?;
             } else {
-                cases
-                    .iter()
-                    .try_for_each(|case| tx.tie_case(criterion, case))?;
+                cases.iter().try_for_each(|case| tx.tie_case(criterion, case))?;
             }
         }
         if args.title.is_some() || args.steps.is_some() {
@@ -96,10 +91,7 @@ pub fn update_case(ws: &Workspace, args: UpdateCase) -> Result<Reply<Updated>> {
             })?;
         }
         let message = format!("{verb} {}.", count(cases.len(), "case"));
-        let body = Updated {
-            case_ids: listed(tx, &cases)?,
-            updated: cases.len(),
-        };
+        let body = Updated { case_ids: listed(tx, &cases)?, updated: cases.len() };
         Ok(Reply::new(ws, message, body, &[Tool::Verify, Tool::Import]))
     })
 }
@@ -119,10 +111,7 @@ fn rename(
     };
     let new = tx.register(&new_id.literal())?;
     if new == old {
-        return Err(Error::bad_argument(
-            "renameTo",
-            "it is the id that the case already has",
-        ));
+        return Err(Error::bad_argument("renameTo", "it is the id that the case already has"));
     }
     let mut branch = BranchLines::enter_current(ws, tx)?;
     for suite in suites(&branch, args)? {
@@ -131,16 +120,10 @@ fn rename(
             .iter()
             .find(|run| run.results.graded().contains(new) && run.marks.staleness.is_none());
         let last_pass = last_result.filter(|run| run.results.passed.contains(new));
-        branch
-            .line(&suite)
-            .rename(old, new, last_pass.map(|run| run.no));
+        branch.line(&suite).rename(old, new, last_pass.map(|run| run.no));
         branch.save(tx, &suite)?;
     }
-    if let Some((waiver, _)) = tx
-        .case_waivers()?
-        .iter()
-        .find(|(_, waived)| waived.contains(old))
-    {
+    if let Some((waiver, _)) = tx.case_waivers()?.iter().find(|(_, waived)| waived.contains(old)) {
         tx.set_case_waiver(&[new].into_iter().collect(), Some(waiver))?;
     }
     let notes = tx.case_notes(old)?;
@@ -149,14 +132,7 @@ fn rename(
         notes.title.as_ref(),
         Some(&notes.steps[..]).filter(|steps| !steps.is_empty()),
     )?;
-    log(
-        tx,
-        DecisionKind::Rename,
-        branch,
-        format!("to {new_id}, in {}", scope(args)),
-        cases,
-        args,
-    )?;
+    log(tx, DecisionKind::Rename, branch, format!("to {new_id}, in {}", scope(args)), cases, args)?;
     Ok(new)
 }
 
@@ -166,14 +142,7 @@ fn retire(ws: &Workspace, tx: &Tx, cases: &CaseSet, args: &UpdateCase) -> Result
         branch.line(&suite).retired |= cases;
         branch.save(tx, &suite)?;
     }
-    log(
-        tx,
-        DecisionKind::Retire,
-        branch,
-        format!("in {}", scope(args)),
-        cases,
-        args,
-    )
+    log(tx, DecisionKind::Retire, branch, format!("in {}", scope(args)), cases, args)
 }
 
 fn suites(branch: &BranchLines, args: &UpdateCase) -> Result<Vec<Suite>> {
@@ -181,10 +150,7 @@ fn suites(branch: &BranchLines, args: &UpdateCase) -> Result<Vec<Suite>> {
         Some(suite) if branch.lines.contains_key(suite) => Ok(vec![suite.clone()]),
         Some(suite) => Err(Error::bad_argument(
             "suite",
-            format!(
-                "{} has not run on this branch; leave it out for all",
-                quote(suite)
-            ),
+            format!("{} has not run on this branch; leave it out for all", quote(suite)),
         )),
         None if branch.lines.is_empty() => Ok(vec![Suite::default()]),
         None => Ok(branch.lines.keys().cloned().collect()),
@@ -192,9 +158,7 @@ fn suites(branch: &BranchLines, args: &UpdateCase) -> Result<Vec<Suite>> {
 }
 
 fn scope(args: &UpdateCase) -> String {
-    args.suite
-        .as_ref()
-        .map_or("every suite".to_owned(), |suite| format!("suite {suite}"))
+    args.suite.as_ref().map_or("every suite".to_owned(), |suite| format!("suite {suite}"))
 }
 
 fn log(
@@ -206,14 +170,7 @@ fn log(
     args: &UpdateCase,
 ) -> Result<()> {
     let (at, reason, cases) = (Timestamp::now(), args.reason.clone(), cases.clone());
-    Ok(tx.record_decision(&Decision {
-        at,
-        kind,
-        branch: branch.name,
-        subject,
-        reason,
-        cases,
-    })?)
+    Ok(tx.record_decision(&Decision { at, kind, branch: branch.name, subject, reason, cases })?)
 }
 
 /// The case with this id, or all that it matches as a pattern: at least one.

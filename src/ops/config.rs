@@ -70,25 +70,19 @@ impl Config {
             compile(patterns.iter().map(String::as_str))
                 .map_err(|error| unusable(quote(&error.to_string())))
         };
-        Ok(Self {
-            ignore: compiled(&settings.ignore)?,
-            tests: compiled(&settings.tests)?,
-        })
+        Ok(Self { ignore: compiled(&settings.ignore)?, tests: compiled(&settings.tests)? })
     }
 
     /// The file cannot ignore itself, or an edit to it could hide any other.
     pub fn ignores(&self, path: &Path) -> bool {
-        self.ignore
-            .matched_path_or_any_parents(path, false)
-            .is_ignore()
+        self.ignore.matched_path_or_any_parents(path, false).is_ignore()
             && path != Path::new(FILE_NAME)
     }
 
     pub fn is_test(&self, path: &Path) -> bool {
         static USUAL: LazyLock<Gitignore> = LazyLock::new(|| built_in(TESTS));
         let own = self.tests.matched_path_or_any_parents(path, false);
-        own.or(USUAL.matched_path_or_any_parents(path, false))
-            .is_ignore()
+        own.or(USUAL.matched_path_or_any_parents(path, false)).is_ignore()
     }
 }
 
@@ -146,10 +140,7 @@ mod tests {
     #[test]
     fn the_tests_setting_adds_to_the_usual_patterns() {
         let tests = compile(["checks/", "!tests/lib.py"].into_iter()).unwrap();
-        let config = Config {
-            ignore: Gitignore::empty(),
-            tests,
-        };
+        let config = Config { ignore: Gitignore::empty(), tests };
         for path in [
             "tests/a.py",
             "src/a.test.ts",

@@ -46,55 +46,29 @@ struct Stated {
 
 pub fn implement(ws: &Workspace, args: Implement) -> Result<Reply<Feature>> {
     if args.acceptance_criteria.is_empty() {
-        return Err(Error::bad_argument(
-            "acceptanceCriteria",
-            "give at least one",
-        ));
+        return Err(Error::bad_argument("acceptanceCriteria", "give at least one"));
     }
     let stands_alone =
         args.title.is_some() && args.feature_id.is_none() && args.session_id.is_none();
-    ws.transact(
-        if stands_alone {
-            Access::Create
-        } else {
-            Access::Update
-        },
-        |tx| {
-            let feature_id = match (args.feature_id, &args.title) {
-                (Some(id), _) => require_feature(ws, tx, &id).map(|()| id)?,
-                (None, Some(title)) => tx.insert_feature(title)?,
-                (None, None) => {
-                    return Err(Error::bad_argument("title", "a new feature needs one"));
-                }
-            };
-            for text in &args.acceptance_criteria {
-                tx.add_criterion(&feature_id, text)?;
+    ws.transact(if stands_alone { Access::Create } else { Access::Update }, |tx| {
+        let feature_id = match (args.feature_id, &args.title) {
+            (Some(id), _) => require_feature(ws, tx, &id).map(|()| id)?,
+            (None, Some(title)) => tx.insert_feature(title)?,
+            (None, None) => {
+                return Err(Error::bad_argument("title", "a new feature needs one"));
             }
-            let session =
-                sessions::advance(ws, tx, args.session_id.as_ref(), Event::FeatureStarted)?;
-            let stated = |Tied { criterion, .. }| Stated {
-                ac_id: criterion.id,
-                text: criterion.text,
-            };
-            let acceptance_criteria = tx
-                .criteria_of(&feature_id)?
-                .into_iter()
-                .map(stated)
-                .collect();
-            let message =
-                "Write the code and its tests, then tie each criterion to the tests that check it.";
-            Ok(Reply::new(
-                ws,
-                message,
-                Feature {
-                    feature_id,
-                    acceptance_criteria,
-                },
-                &[Tool::TieCases],
-            )
+        };
+        for text in &args.acceptance_criteria {
+            tx.add_criterion(&feature_id, text)?;
+        }
+        let session = sessions::advance(ws, tx, args.session_id.as_ref(), Event::FeatureStarted)?;
+        let stated = |Tied { criterion, .. }| Stated { ac_id: criterion.id, text: criterion.text };
+        let acceptance_criteria = tx.criteria_of(&feature_id)?.into_iter().map(stated).collect();
+        let message =
+            "Write the code and its tests, then tie each criterion to the tests that check it.";
+        Ok(Reply::new(ws, message, Feature { feature_id, acceptance_criteria }, &[Tool::TieCases])
             .with_session(session))
-        },
-    )
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -185,15 +159,10 @@ fn coverage(ws: &Workspace, tx: &Tx, feature: &FeatureId) -> Result<Vec<Covered>
         let has_ties = !(patterns.is_empty() && criterion.cases.is_empty());
         Ok(Covered {
             status: criterion.coverage(has_ties, &passed, &owed, now),
-            case_ids: tx
-                .names(&criterion.cases)?
-                .sorted(&criterion.cases, LISTED_CASES),
+            case_ids: tx.names(&criterion.cases)?.sorted(&criterion.cases, LISTED_CASES),
             case_count: criterion.cases.len(),
             patterns,
-            stated: Stated {
-                ac_id: criterion.id,
-                text: criterion.text,
-            },
+            stated: Stated { ac_id: criterion.id, text: criterion.text },
         })
     };
     tx.criteria_of(feature)?.into_iter().map(covered).collect()

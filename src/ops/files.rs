@@ -39,10 +39,7 @@ pub struct GradedFiles {
 }
 
 pub fn grade_files(args: &GradeFiles, watch: &dyn Watch) -> Result<GradedFiles> {
-    let baseline = args
-        .baseline
-        .map(|path| Baseline::read(path, args.base))
-        .transpose()?;
+    let baseline = args.baseline.map(|path| Baseline::read(path, args.base)).transpose()?;
     let reports = report::read_all(args.paths, args.base, Stdin::Allowed, watch)?;
     let exit_code = args.exit_code.map(narrow);
     let fault = report::unexplained_failure(&reports, exit_code);
@@ -57,31 +54,15 @@ pub fn grade_files(args: &GradeFiles, watch: &dyn Watch) -> Result<GradedFiles> 
         }
     }
     let mut ids: Vec<_> = cases.iter().map(|case| &case.id).collect();
-    let (frozen, waivers) = baseline
-        .as_ref()
-        .map(|baseline| number(baseline, &mut ids))
-        .unwrap_or_default();
+    let (frozen, waivers) =
+        baseline.as_ref().map(|baseline| number(baseline, &mut ids)).unwrap_or_default();
 
     let grading = Grading::new(&results, true, &frozen, &waivers.cases());
-    let names = grading
-        .mentioned()
-        .iter()
-        .map(|no| (no, ids[no.0 as usize].clone()))
-        .collect();
+    let names = grading.mentioned().iter().map(|no| (no, ids[no.0 as usize].clone())).collect();
     let snapshot = grading.snapshot(Origin::default(), &failures, &names);
     let message = message::message(&snapshot, None, grading.waived_failures)
         + &message::blank_report_note(cases.is_empty(), exit_code);
-    Ok(GradedFiles {
-        message,
-        snapshot,
-        basis: Basis {
-            grading,
-            failures,
-            names,
-            waivers,
-        },
-        cases,
-    })
+    Ok(GradedFiles { message, snapshot, basis: Basis { grading, failures, names, waivers }, cases })
 }
 
 /// The baseline in case numbers. The ids that the reports lack are added to `ids`.
@@ -94,19 +75,10 @@ fn number<'a>(baseline: &'a Baseline, ids: &mut Vec<&'a CaseId>) -> (CaseSet, Wa
         })
     };
     let frozen = baseline.frozen.iter().map(&mut number).collect();
-    let alike = baseline
-        .waived
-        .chunk_by(|(_, one), (_, other)| one == other);
-    let waivers = alike.map(|lines| {
-        (
-            lines[0].1.clone(),
-            lines.iter().map(|(id, _)| number(id)).collect(),
-        )
-    });
-    (
-        frozen,
-        Waivers::in_force(waivers.collect(), &[], Timestamp::now()),
-    )
+    let alike = baseline.waived.chunk_by(|(_, one), (_, other)| one == other);
+    let waivers =
+        alike.map(|lines| (lines[0].1.clone(), lines.iter().map(|(id, _)| number(id)).collect()));
+    (frozen, Waivers::in_force(waivers.collect(), &[], Timestamp::now()))
 }
 
 impl GradedFiles {

@@ -57,10 +57,7 @@ impl std::str::FromStr for Listing {
 fn listing<'de, D: serde::Deserializer<'de>>(
     deserializer: D,
 ) -> std::result::Result<Option<Listing>, D::Error> {
-    String::deserialize(deserializer)?
-        .parse()
-        .map(Some)
-        .map_err(serde::de::Error::custom)
+    String::deserialize(deserializer)?.parse().map(Some).map_err(serde::de::Error::custom)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -129,18 +126,13 @@ pub fn get_run(ws: &Workspace, args: GetRun) -> Result<Reply<RunPage>> {
         let mut branch = BranchLines::of_run(tx, &run)?;
         let waived = branch.waivers(tx, Timestamp::now())?.cases();
         let line = branch.line(&run.suite);
-        let one_case = args
-            .case_id
-            .as_ref()
-            .map(|id| tx.case_no(&id.literal()))
-            .transpose()?
-            .flatten();
+        let one_case =
+            args.case_id.as_ref().map(|id| tx.case_no(&id.literal())).transpose()?.flatten();
 
         let selected = select(ws, tx, &run, line, &args)?;
         let skipped = page.after.unwrap_or(0) as usize;
-        let listed = selected
-            .iter()
-            .flat_map(|(status, cases)| cases.iter().map(|case| (*status, case)));
+        let listed =
+            selected.iter().flat_map(|(status, cases)| cases.iter().map(|case| (*status, case)));
         let reader = RowReader {
             tx,
             run: &run,
@@ -157,9 +149,7 @@ pub fn get_run(ws: &Workspace, args: GetRun) -> Result<Reply<RunPage>> {
             total: selected.iter().map(|(_, cases)| cases.len()).sum(),
             results,
             next_cursor,
-            history: one_case
-                .map(|case| history(tx, &run, line, case))
-                .transpose()?,
+            history: one_case.map(|case| history(tx, &run, line, case)).transpose()?,
             test_run_id: run.id,
         })
     })?;
@@ -174,23 +164,15 @@ fn select(
     line: &Line,
     args: &GetRun,
 ) -> Result<Vec<(Listing, CaseSet)>> {
-    let with_status = |status| {
-        (
-            Listing::from(status),
-            run.results.with_status(status).clone(),
-        )
-    };
+    let with_status = |status| (Listing::from(status), run.results.with_status(status).clone());
     let mut selected = Status::WORST_FIRST.map(with_status).to_vec();
     if args.status == Some(Listing::Missing) || args.case_id.is_some() {
         selected.push((Listing::Missing, line.lacking(&run.results)));
     }
     selected.retain(|(status, _)| args.status.is_none_or(|wanted| wanted == *status));
 
-    let mut keep_only = |kept: CaseSet| {
-        selected
-            .iter_mut()
-            .for_each(|(_, cases)| *cases = &*cases & &kept)
-    };
+    let mut keep_only =
+        |kept: CaseSet| selected.iter_mut().for_each(|(_, cases)| *cases = &*cases & &kept);
     if let Some(bucket) = args.bucket {
         let failures = tx.failures(run.no)?.into_iter();
         keep_only(
@@ -224,28 +206,15 @@ impl RowReader<'_> {
             message: None,
             location: failure.and_then(|failure| failure.location),
             duration_ms: self.measures.millis.get(case),
-            attempts: self
-                .measures
-                .retries
-                .get(case)
-                .map(|retries| retries.saturating_add(1)),
+            attempts: self.measures.retries.get(case).map(|retries| retries.saturating_add(1)),
             waived: self.waived.contains(case),
-            notes: if self.is_whole {
-                self.tx.case_notes(case)?
-            } else {
-                CaseNotes::default()
-            },
+            notes: if self.is_whole { self.tx.case_notes(case)? } else { CaseNotes::default() },
         };
         let message = self.tx.message(self.run.no, case)?;
-        let mut most = if self.is_whole {
-            text::MAX_MESSAGE_BYTES
-        } else {
-            LISTED_MESSAGE_BYTES
-        };
+        let mut most = if self.is_whole { text::MAX_MESSAGE_BYTES } else { LISTED_MESSAGE_BYTES };
         loop {
-            row.message = message
-                .as_ref()
-                .map(|message| text::head_and_tail(message, most).into_owned());
+            row.message =
+                message.as_ref().map(|message| text::head_and_tail(message, most).into_owned());
             // Escaping can double a message, and steps can be many.
             if json_size(&row) <= page::MAX_BYTES {
                 return Ok(row);
@@ -268,9 +237,5 @@ fn history(tx: &Tx, run: &Run, line: &Line, case: CaseNo) -> Result<Vec<Past>> {
         })
     };
     let runs = tx.history(&run.branch, &run.suite, HISTORY_RUNS)?;
-    Ok(runs
-        .into_iter()
-        .filter_map(past)
-        .take(HISTORY_ENTRIES)
-        .collect())
+    Ok(runs.into_iter().filter_map(past).take(HISTORY_ENTRIES).collect())
 }

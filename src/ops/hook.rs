@@ -52,9 +52,7 @@ pub fn conversation_stopping(ws: &Workspace, conversation: &Label) -> Result<Sto
             .filter(|run| is_changed || run.created_at >= since || !decisions.is_empty());
         Ok((
             is_changed,
-            latest
-                .map(|run| verify::grade_run(ws, tx, run, Some(&observation)))
-                .transpose()?,
+            latest.map(|run| verify::grade_run(ws, tx, run, Some(&observation))).transpose()?,
             decisions,
         ))
     })?;
@@ -76,9 +74,7 @@ pub fn conversation_stopping(ws: &Workspace, conversation: &Label) -> Result<Sto
         None => Vec::new(),
     };
     notes.extend(decisions);
-    Ok(Stop::Allow(
-        (!notes.is_empty()).then(|| format!("Shipgate: {}", notes.join(" "))),
-    ))
+    Ok(Stop::Allow((!notes.is_empty()).then(|| format!("Shipgate: {}", notes.join(" ")))))
 }
 
 /// The decisions that made the gate easier to pass, in words.
@@ -102,10 +98,8 @@ fn next_step(ws: &Workspace, graded: Option<&Graded>) -> String {
     let mut lines = match graded {
         None => vec!["Shipgate: the code changed and no test run covers it.".to_owned()],
         Some(graded) => {
-            let mut lines = vec![format!(
-                "Shipgate: the latest run is not ready. {}",
-                graded.headline()
-            )];
+            let mut lines =
+                vec![format!("Shipgate: the latest run is not ready. {}", graded.headline())];
             let repair = graded.snapshot.next_step.repair.as_ref();
             lines
                 .extend(repair.map(|repair| {
@@ -123,28 +117,17 @@ fn next_step(ws: &Workspace, graded: Option<&Graded>) -> String {
 }
 
 fn notes(graded: &Graded) -> Vec<String> {
-    let unready = (!graded.readiness.ready).then(|| {
-        format!(
-            "The agent stopped on a run that is not ready. {}",
-            graded.headline()
-        )
-    });
+    let unready = (!graded.readiness.ready)
+        .then(|| format!("The agent stopped on a run that is not ready. {}", graded.headline()));
     let concerns = graded.readiness.concerns.iter();
     let notable = concerns.filter(|concern| {
-        matches!(
-            concern.code,
-            ConcernCode::WaivedFailures | ConcernCode::TestsChanged
-        )
+        matches!(concern.code, ConcernCode::WaivedFailures | ConcernCode::TestsChanged)
     });
     unready.into_iter().chain(notable.map(told)).collect()
 }
 
 fn told(concern: &Concern) -> String {
     let named: Vec<_> = concern.subjects().take(NAMED).map(quote).collect();
-    let named = if named.is_empty() {
-        String::new()
-    } else {
-        format!(" ({})", named.join(", "))
-    };
+    let named = if named.is_empty() { String::new() } else { format!(" ({})", named.join(", ")) };
     format!("{}{named}: {}", concern.code, concern.detail)
 }

@@ -49,35 +49,18 @@ pub fn import(ws: &Workspace, args: Import) -> Result<Reply<Graded>> {
         session_id,
         may_read_stdin,
     } = args;
-    let new = NewRun {
-        name,
-        suite,
-        feature_id,
-        case_ids,
-        session_id,
-    };
+    let new = NewRun { name, suite, feature_id, case_ids, session_id };
     let exit_code = exit_code.map(narrow);
     if paths.is_empty() {
         return Err(Error::bad_argument("paths", "name at least one report"));
     }
-    let stdin = if may_read_stdin {
-        Stdin::Allowed
-    } else {
-        Stdin::Refused
-    };
+    let stdin = if may_read_stdin { Stdin::Allowed } else { Stdin::Refused };
     let reports = report::read_all(&paths, &ws.base, stdin, &*ws.watch)?;
     let is_blank = reports.iter().all(|report| report.cases.is_empty());
-    let files: Vec<_> = reports
-        .iter()
-        .filter_map(|report| report.path.as_deref())
-        .collect();
+    let files: Vec<_> = reports.iter().filter_map(|report| report.path.as_deref()).collect();
     let site = Site::observe(ws, test_run_id.as_ref(), &files)?;
 
-    let access = if test_run_id.is_some() {
-        Access::Update
-    } else {
-        new.access()
-    };
+    let access = if test_run_id.is_some() { Access::Update } else { new.access() };
     let graded = ws.transact(access, |tx| {
         let run = match &test_run_id {
             Some(id) => continue_run(ws, tx, id, &new)?,
@@ -98,27 +81,16 @@ pub fn import(ws: &Workspace, args: Import) -> Result<Reply<Graded>> {
 /// Windows gives exit codes as unsigned 32-bit numbers. None that is red may become zero.
 pub(super) fn narrow(exit_code: i64) -> i32 {
     let unsigned = || u32::try_from(exit_code).map(u32::cast_signed);
-    i32::try_from(exit_code)
-        .or_else(|_| unsigned())
-        .unwrap_or(i32::MAX)
+    i32::try_from(exit_code).or_else(|_| unsigned()).unwrap_or(i32::MAX)
 }
 
 fn continue_run(ws: &Workspace, tx: &Tx, id: &RunId, new: &NewRun) -> Result<Run> {
     let run = ws.run(tx, id)?;
     for (field, conflicts) in [
         ("name", new.name.is_some() && new.name != run.name),
-        (
-            "suite",
-            new.suite.as_ref().is_some_and(|suite| *suite != run.suite),
-        ),
-        (
-            "featureId",
-            new.feature_id.is_some() && new.feature_id != run.feature,
-        ),
-        (
-            "caseIds",
-            new.case_ids.as_ref().is_some_and(|cases| !cases.is_empty()),
-        ),
+        ("suite", new.suite.as_ref().is_some_and(|suite| *suite != run.suite)),
+        ("featureId", new.feature_id.is_some() && new.feature_id != run.feature),
+        ("caseIds", new.case_ids.as_ref().is_some_and(|cases| !cases.is_empty())),
     ] {
         if conflicts {
             return Err(Error::bad_argument(
@@ -142,20 +114,11 @@ struct Known {
 impl Known {
     fn look_up(tx: &Tx, run: &Run, report: &Report) -> Result<Self> {
         let key = ReportKey {
-            path: report
-                .path
-                .as_deref()
-                .unwrap_or(Path::new("-"))
-                .to_string_lossy()
-                .into_owned(),
+            path: report.path.as_deref().unwrap_or(Path::new("-")).to_string_lossy().into_owned(),
             digest: report.digest,
             modified: Timestamp::try_from(report.modified).unwrap_or(Timestamp::UNIX_EPOCH),
         };
-        Ok(Self {
-            first: tx.first_import(&key)?,
-            is_repeat: tx.run_has_report(run.no, &key)?,
-            key,
-        })
+        Ok(Self { first: tx.first_import(&key)?, is_repeat: tx.run_has_report(run.no, &key)?, key })
     }
 
     fn red_exit_code(&self) -> Option<i32> {
@@ -176,9 +139,7 @@ fn add_reports(
         .collect::<Result<_>>()?;
     let mut fault = unexplained_failure(&reports, &known, exit_code);
     if let Some(case) = &fault
-        && tx
-            .case_no(&case.id)?
-            .is_some_and(|no| intake.run.locked.contains(no))
+        && tx.case_no(&case.id)?.is_some_and(|no| intake.run.locked.contains(no))
     {
         fault = None;
     }
@@ -188,10 +149,8 @@ fn add_reports(
     for (report, known) in reports.into_iter().zip(known) {
         let import = judge(tx, intake, &known, &suspects, exit_code)?;
         tx.remember_report(intake.run.no, &known.key, &import)?;
-        if let Some(path) = report
-            .path
-            .as_ref()
-            .and_then(|path| worktree::path_in(&intake.site.root, path))
+        if let Some(path) =
+            report.path.as_ref().and_then(|path| worktree::path_in(&intake.site.root, path))
         {
             tx.remember_report_path(&path)?;
         }
@@ -201,10 +160,9 @@ fn add_reports(
         let cases = position..position + report.cases.len();
         position = cases.end;
         match import.staleness {
-            None => witnesses.push(Witness {
-                cases,
-                first_imported: known.first.map(|first| first.at),
-            }),
+            None => {
+                witnesses.push(Witness { cases, first_imported: known.first.map(|first| first.at) })
+            }
             stale => intake.run.marks.staleness = stale,
         }
         added.push(report);
@@ -228,12 +186,8 @@ fn unexplained_failure(
     let given = exit_code.filter(|&code| code != 0);
     let is_news =
         |known: &Known| !known.is_repeat || (given.is_some() && known.red_exit_code().is_none());
-    let remembered = || {
-        known
-            .iter()
-            .filter(|known| !known.is_repeat)
-            .find_map(Known::red_exit_code)
-    };
+    let remembered =
+        || known.iter().filter(|known| !known.is_repeat).find_map(Known::red_exit_code);
     known
         .iter()
         .any(is_news)
@@ -241,16 +195,12 @@ fn unexplained_failure(
 }
 
 fn suspects(tx: &Tx, intake: &Intake, known: &[Known]) -> Result<Vec<Suspect>> {
-    let unjudged = known.iter().filter(|known| {
-        known
-            .first
-            .as_ref()
-            .is_none_or(|first| first.content.is_none())
-    });
-    let (Ok(worktree), Some(oldest)) = (
-        &intake.site.observation,
-        unjudged.map(|known| known.key.modified).min(),
-    ) else {
+    let unjudged = known
+        .iter()
+        .filter(|known| known.first.as_ref().is_none_or(|first| first.content.is_none()));
+    let (Ok(worktree), Some(oldest)) =
+        (&intake.site.observation, unjudged.map(|known| known.key.modified).min())
+    else {
         return Ok(Vec::new());
     };
     let previous = tx.previous_run(intake.worktree_key(), &intake.run.suite, oldest)?;
@@ -266,22 +216,12 @@ fn judge(
     exit_code: Option<i32>,
 ) -> Result<FirstImport> {
     let staleness = match (&intake.site.observation, &known.first) {
-        (
-            Ok(worktree),
-            Some(FirstImport {
-                content: Some(content),
-                staleness,
-                ..
-            }),
-        ) => freshness::of_known_report(staleness.clone(), worktree.changed_since(tx, *content)?),
+        (Ok(worktree), Some(FirstImport { content: Some(content), staleness, .. })) => {
+            freshness::of_known_report(staleness.clone(), worktree.changed_since(tx, *content)?)
+        }
         _ => freshness::of_new_report(known.key.modified, suspects),
     };
     let earlier = known.first.as_ref().and_then(|first| first.exit_code);
     let exit_code = known.red_exit_code().or(exit_code).or(earlier);
-    Ok(FirstImport {
-        at: intake.site.at,
-        content: intake.content,
-        staleness,
-        exit_code,
-    })
+    Ok(FirstImport { at: intake.site.at, content: intake.content, staleness, exit_code })
 }

@@ -30,27 +30,14 @@ impl Site {
     /// That of the run, unless the caller names another. Git is asked before the store is locked.
     pub fn observe(ws: &Workspace, run: Option<&RunId>, reports: &[&Path]) -> Result<Self> {
         let at = Timestamp::now();
-        let (run, mut known_reports) = ws.read(|tx| {
-            Ok((
-                run.map(|id| ws.run(tx, id)).transpose()?,
-                tx.report_paths()?,
-            ))
-        })?;
+        let (run, mut known_reports) =
+            ws.read(|tx| Ok((run.map(|id| ws.run(tx, id)).transpose()?, tx.report_paths()?)))?;
         let (key, root) = match run.filter(|_| !ws.is_named) {
             Some(run) => (run.worktree.clone(), ws.root_of(&run).to_owned()),
             None => (ws.worktree_key(), ws.root().to_owned()),
         };
-        known_reports.extend(
-            reports
-                .iter()
-                .filter_map(|report| worktree::path_in(&root, report)),
-        );
-        Ok(Self {
-            observation: Worktree::observe(ws, &root, known_reports)?,
-            key,
-            root,
-            at,
-        })
+        known_reports.extend(reports.iter().filter_map(|report| worktree::path_in(&root, report)));
+        Ok(Self { observation: Worktree::observe(ws, &root, known_reports)?, key, root, at })
     }
 
     pub fn enter_branch(&self, tx: &Tx) -> Result<BranchLines> {
@@ -82,18 +69,11 @@ pub struct Intake<'a> {
 
 impl<'a> Intake<'a> {
     pub fn begin(tx: &'a Tx, site: &'a Site, run: Run) -> Result<Self> {
-        let previous = tx
-            .latest_run_with_results(&site.key)?
-            .and_then(|previous| previous.content);
+        let previous = tx.latest_run_with_results(&site.key)?.and_then(|previous| previous.content);
         let identify =
             |worktree: &Worktree| worktree.identify(tx, run.content.into_iter().chain(previous));
         let content = site.observation.as_ref().ok().map(identify).transpose()?;
-        Ok(Self {
-            tx,
-            site,
-            run,
-            content,
-        })
+        Ok(Self { tx, site, run, content })
     }
 
     pub fn worktree_key(&self) -> &WorktreeKey {
@@ -121,10 +101,7 @@ impl<'a> Intake<'a> {
         ws.watch.check()?;
 
         let mut results = Results::default();
-        cases
-            .iter()
-            .zip(&numbers)
-            .for_each(|(case, &no)| results.add(no, &case.outcome));
+        cases.iter().zip(&numbers).for_each(|(case, &no)| results.add(no, &case.outcome));
         let setup_failures = self.save_details(ws, cases, &numbers, &results.all())?;
         results.faults = setup_failures - &branch.all(|line| line.tests.clone());
 
@@ -159,10 +136,8 @@ impl<'a> Intake<'a> {
     fn settle(&mut self) -> Result<BranchLines> {
         let (run, site) = (&mut self.run, self.site);
         if run.arrived_at.is_some() {
-            run.marks.mixed |= run
-                .content
-                .zip(self.content)
-                .is_some_and(|(first, now)| first != now);
+            run.marks.mixed |=
+                run.content.zip(self.content).is_some_and(|(first, now)| first != now);
             return BranchLines::of_run(self.tx, run);
         }
         let branch = site.enter_branch(self.tx)?;
@@ -187,10 +162,7 @@ impl<'a> Intake<'a> {
         incoming: &CaseSet,
     ) -> Result<CaseSet> {
         let (tx, run) = (self.tx, &self.run);
-        tx.delete_details(
-            run.no,
-            &((&run.results.failed | &run.results.skipped) & incoming),
-        )?;
+        tx.delete_details(run.no, &((&run.results.failed | &run.results.skipped) & incoming))?;
         let mut measures = tx.measures(run.no)?;
         let (mut setup_failures, mut retried) = (CaseSet::default(), Vec::new());
         for (case, &no) in cases.iter().zip(numbers) {
@@ -204,9 +176,9 @@ impl<'a> Intake<'a> {
                     tx.insert_failure(run.no, &failed, &failure.message)?;
                     failure.retries
                 }
-                Outcome::Skip {
-                    reason: Some(reason),
-                } => tx.insert_skip_reason(run.no, no, reason).map(|()| 0)?,
+                Outcome::Skip { reason: Some(reason) } => {
+                    tx.insert_skip_reason(run.no, no, reason).map(|()| 0)?
+                }
                 Outcome::Pass { retries } => *retries,
                 Outcome::Skip { reason: None } | Outcome::Pending => 0,
             };
@@ -216,10 +188,8 @@ impl<'a> Intake<'a> {
                 Some((no, retries.saturating_add(earlier))).filter(|(_, retries)| *retries > 0),
             );
         }
-        let durations = cases
-            .iter()
-            .zip(numbers)
-            .filter_map(|(case, &no)| Some((no, case.duration_ms?)));
+        let durations =
+            cases.iter().zip(numbers).filter_map(|(case, &no)| Some((no, case.duration_ms?)));
         measures.millis.replace(incoming, durations);
         measures.retries.replace(incoming, retried.into_iter());
         tx.save_measures(run.no, &measures)?;
@@ -228,10 +198,8 @@ impl<'a> Intake<'a> {
 
     fn note_trial(&mut self, results: &Results, proofs: &[Proof], paid: &[Debt]) -> Result<()> {
         let mut trial = self.tx.trial(self.content, &self.run.suite)?;
-        let recovered = trial.receive(
-            results,
-            &CaseSet::union(proofs.iter().map(|proof| &proof.cases)),
-        );
+        let recovered =
+            trial.receive(results, &CaseSet::union(proofs.iter().map(|proof| &proof.cases)));
         if let Ok(worktree) = &self.site.observation {
             self.run.marks.recovered |= &recovered;
             for (debt, failed_on) in paid.iter().filter_map(|debt| Some((debt, debt.content?))) {

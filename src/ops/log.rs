@@ -29,14 +29,7 @@ pub struct Entry {
 
 pub fn log(ws: &Workspace) -> Result<Log> {
     ws.read(|tx| {
-        let entry = |Decision {
-                         at,
-                         kind,
-                         branch,
-                         subject,
-                         reason,
-                         cases,
-                     }| {
+        let entry = |Decision { at, kind, branch, subject, reason, cases }| {
             Ok(Entry {
                 at,
                 kind,

@@ -23,9 +23,7 @@ impl Page {
             return Err(Error::bad_argument("limit", "it must be at least 1"));
         }
         let key = |cursor: &str| {
-            let key = cursor
-                .strip_prefix(CURSOR_PREFIX)
-                .and_then(|key| key.parse::<u32>().ok());
+            let key = cursor.strip_prefix(CURSOR_PREFIX).and_then(|key| key.parse::<u32>().ok());
             key.map(i64::from).ok_or_else(|| {
                 Error::bad_argument("cursor", "give the last page's nextCursor, or none")
             })

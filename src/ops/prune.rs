@@ -20,34 +20,18 @@ pub struct Pruned {
 
 /// Keeps the newest `keep` runs of each line.
 pub fn prune(ws: &Workspace, keep: u32, dry_run: bool) -> Result<Reply<Pruned>> {
-    let (pruned, all) = ws.transact(
-        if dry_run {
-            Access::Read
-        } else {
-            Access::Update
-        },
-        |tx| {
-            let counts = (tx.count_unneeded_runs(keep)?, tx.count_runs()?);
-            if !dry_run {
-                tx.prune(keep, Timestamp::now() - CONVERSATION_LIFE)?;
-            }
-            Ok(counts)
-        },
-    )?;
+    let (pruned, all) = ws.transact(if dry_run { Access::Read } else { Access::Update }, |tx| {
+        let counts = (tx.count_unneeded_runs(keep)?, tx.count_runs()?);
+        if !dry_run {
+            tx.prune(keep, Timestamp::now() - CONVERSATION_LIFE)?;
+        }
+        Ok(counts)
+    })?;
     if !dry_run && let Err(error) = ws.store.compact() {
         // The runs are gone all the same, and SQLite reuses their room.
         tracing::warn!("the store's file was not shrunk: {error}");
     }
     let (verb, kept) = (if dry_run { "Would free" } else { "Freed" }, all - pruned);
     let message = format!("{verb} {}, leaving {kept}.", count(pruned.into(), "run"));
-    Ok(Reply::new(
-        ws,
-        message,
-        Pruned {
-            pruned,
-            kept,
-            dry_run,
-        },
-        &[],
-    ))
+    Ok(Reply::new(ws, message, Pruned { pruned, kept, dry_run }, &[]))
 }

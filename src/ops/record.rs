@@ -62,9 +62,7 @@ impl Reported {
                 Phase::Test,
                 &self.message.unwrap_or_default(),
             ))),
-            Status::Skip => Outcome::Skip {
-                reason: self.message.map(kept),
-            },
+            Status::Skip => Outcome::Skip { reason: self.message.map(kept) },
             Status::Pending => Outcome::Pending,
         };
         Ok(Case {
@@ -91,10 +89,7 @@ pub fn record(ws: &Workspace, args: Record) -> Result<Reply<Recorded>> {
             intake.add(
                 ws,
                 &cases,
-                &[Witness {
-                    cases: 0..cases.len(),
-                    first_imported: None,
-                }],
+                &[Witness { cases: 0..cases.len(), first_imported: None }],
                 Source::Caller,
             )?;
             tx.save_run(&intake.run)?;
@@ -102,25 +97,14 @@ pub fn record(ws: &Workspace, args: Record) -> Result<Reply<Recorded>> {
         Ok(intake.run.id)
     })?;
     let message = format!("Recorded {}.", count(cases.len() as u64, "result"));
-    Ok(Reply::new(
-        ws,
-        message,
-        Recorded {
-            test_run_id,
-            recorded: cases.len(),
-        },
-        &[Tool::Verify],
-    ))
+    Ok(Reply::new(ws, message, Recorded { test_run_id, recorded: cases.len() }, &[Tool::Verify]))
 }
 
 fn worst_of_each(results: Vec<Reported>) -> Result<Vec<Case>> {
     // Between two failures the message decides, so that their order does not.
     fn rank(case: &Case) -> (Status, Option<&str>) {
-        let message = if let Outcome::Fail(failure) = &case.outcome {
-            Some(&*failure.message)
-        } else {
-            None
-        };
+        let message =
+            if let Outcome::Fail(failure) = &case.outcome { Some(&*failure.message) } else { None };
         (case.outcome.status(), message)
     }
     let (mut cases, mut positions) = (Vec::<Case>::new(), HashMap::new());

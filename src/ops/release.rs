@@ -40,10 +40,7 @@ pub struct Frozen {
 pub fn freeze(ws: &Workspace, args: Freeze) -> Result<Reply<Frozen>> {
     let replaces = args.replace == Some(true);
     if replaces && args.reason.is_none() {
-        return Err(Error::bad_argument(
-            "reason",
-            "say why the baseline is replaced",
-        ));
+        return Err(Error::bad_argument("reason", "say why the baseline is replaced"));
     }
     ws.update(|tx| {
         let run = ws.run(tx, &args.test_run_id)?;
@@ -60,16 +57,9 @@ pub fn freeze(ws: &Workspace, args: Freeze) -> Result<Reply<Frozen>> {
         tx.pin_run(run.no)?;
 
         let (added, removed) = ((&after - &before).len(), before - &after);
-        let change = format!(
-            "{}: {added} added, {} removed",
-            count(after.len(), "case"),
-            removed.len()
-        );
-        let kind = if replaces {
-            DecisionKind::Replace
-        } else {
-            DecisionKind::Freeze
-        };
+        let change =
+            format!("{}: {added} added, {} removed", count(after.len(), "case"), removed.len());
+        let kind = if replaces { DecisionKind::Replace } else { DecisionKind::Freeze };
         let subject = format!("baseline of suite {} from {}, {change}", run.suite, run.id);
         log(tx, &run, kind, subject, args.reason.as_ref(), &removed)?;
         let body = Frozen {
@@ -79,12 +69,7 @@ pub fn freeze(ws: &Workspace, args: Freeze) -> Result<Reply<Frozen>> {
             added,
             removed: removed.len(),
         };
-        Ok(Reply::new(
-            ws,
-            format!("The baseline has {change}."),
-            body,
-            &[Tool::Verify],
-        ))
+        Ok(Reply::new(ws, format!("The baseline has {change}."), body, &[Tool::Verify]))
     })
 }
 
@@ -114,10 +99,7 @@ pub struct Shipped {
 pub fn ship(ws: &Workspace, args: Ship) -> Result<Reply<Shipped>> {
     let accept = args.accept.as_deref().unwrap_or_default();
     if !accept.is_empty() && args.reason.is_none() {
-        return Err(Error::bad_argument(
-            "reason",
-            "say why the concerns are accepted",
-        ));
+        return Err(Error::bad_argument("reason", "say why the concerns are accepted"));
     }
     ws.update(|tx| {
         let run = ws.run(tx, &args.test_run_id)?;
@@ -133,39 +115,15 @@ pub fn ship(ws: &Workspace, args: Ship) -> Result<Reply<Shipped>> {
         tx.pin_run(run.no)?;
         for concern in readiness.obstacles(&[]) {
             let subject = format!("{} in {release_id}", concern.code);
-            log(
-                tx,
-                &run,
-                DecisionKind::Accept,
-                subject,
-                args.reason.as_ref(),
-                &concern.cases,
-            )?;
+            log(tx, &run, DecisionKind::Accept, subject, args.reason.as_ref(), &concern.cases)?;
         }
-        let version = args
-            .version
-            .as_ref()
-            .map(|version| format!(" ({})", quote(version)));
-        let subject = format!(
-            "{release_id}{} from {}",
-            version.unwrap_or_default(),
-            run.id
-        );
+        let version = args.version.as_ref().map(|version| format!(" ({})", quote(version)));
+        let subject = format!("{release_id}{} from {}", version.unwrap_or_default(), run.id);
         let message =
             format!("Recorded release {subject}. Nothing was tagged, pushed or deployed.");
-        log(
-            tx,
-            &run,
-            DecisionKind::Ship,
-            subject,
-            args.reason.as_ref(),
-            &CaseSet::default(),
-        )?;
+        log(tx, &run, DecisionKind::Ship, subject, args.reason.as_ref(), &CaseSet::default())?;
 
-        let accepted = readiness
-            .obstacles(&[])
-            .map(|concern| concern.code)
-            .collect();
+        let accepted = readiness.obstacles(&[]).map(|concern| concern.code).collect();
         let body = Shipped {
             release_id,
             test_run_id: run.id,
@@ -186,9 +144,8 @@ fn require_shippable(ws: &Workspace, graded: &Graded, accept: &[ConcernCode]) ->
         )));
     }
     let obstacles = graded.readiness.obstacles(accept);
-    let obstacles: Vec<_> = obstacles
-        .map(|concern| format!("{}: {}", concern.code, concern.detail))
-        .collect();
+    let obstacles: Vec<_> =
+        obstacles.map(|concern| format!("{}: {}", concern.code, concern.detail)).collect();
     if !obstacles.is_empty() {
         let verify = ws.voice.name(Tool::Verify);
         let hint = format!(

@@ -22,12 +22,7 @@ pub struct Reply<T> {
 impl<T> Reply<T> {
     /// The usual next call comes first in `next`.
     pub(super) fn new(ws: &Workspace, message: impl Into<String>, body: T, next: &[Tool]) -> Self {
-        Self {
-            message: message.into(),
-            body,
-            next_tools: ws.voice.names(next),
-            session: None,
-        }
+        Self { message: message.into(), body, next_tools: ws.voice.names(next), session: None }
     }
 
     pub(super) fn with_session(self, session: Option<SessionMove>) -> Self {

@@ -64,17 +64,13 @@ pub struct WaivedCases<'a> {
 pub fn review<'a>(ws: &Workspace, graded: &'a Graded) -> Result<Review<'a>> {
     let run = &graded.run;
     ws.read(|tx| {
-        let mut review = Review::new(
-            &graded.snapshot,
-            Some(&graded.readiness),
-            &graded.basis,
-            |case| Ok(tx.message(run.no, case)?),
-        )?;
+        let mut review =
+            Review::new(&graded.snapshot, Some(&graded.readiness), &graded.basis, |case| {
+                Ok(tx.message(run.no, case)?)
+            })?;
         let recent = tx.history(&run.branch, &run.suite, RECENT_RUNS)?;
-        let flaky: Vec<_> = recent
-            .iter()
-            .map(|run| run.results.flaky() | &run.marks.recovered)
-            .collect();
+        let flaky: Vec<_> =
+            recent.iter().map(|run| run.results.flaky() | &run.marks.recovered).collect();
         for (case, runs) in history::flakiest(&flaky, FLAKIEST) {
             review.flakiest.push((tx.case_id(case)?, runs));
         }
@@ -109,18 +105,10 @@ impl<'a> Review<'a> {
             headline: message::headline(snapshot, readiness, basis.grading.waived_failures),
             snapshot,
             ready: readiness.map(|readiness| readiness.ready),
-            concerns: concerns
-                .filter(|concern| !repeats_failures(concern))
-                .collect(),
+            concerns: concerns.filter(|concern| !repeats_failures(concern)).collect(),
             causes,
             cause_count,
-            waivers: basis
-                .waivers
-                .0
-                .iter()
-                .filter_map(waived)
-                .take(CAUSES)
-                .collect(),
+            waivers: basis.waivers.0.iter().filter_map(waived).take(CAUSES).collect(),
             recent: Vec::new(),
             flakiest: Vec::new(),
         })
@@ -131,22 +119,13 @@ fn causes(
     basis: &Basis,
     message_of: impl Fn(CaseNo) -> Result<Option<String>>,
 ) -> Result<(Vec<CauseGroup<'_>>, usize)> {
-    let Basis {
-        grading,
-        failures,
-        names,
-        ..
-    } = basis;
+    let Basis { grading, failures, names, .. } = basis;
     let groups = grading.groups(failures, names);
     let shown = &groups[..groups.len().min(CAUSES)];
-    let mut members: HashMap<_, _> = shown
-        .iter()
-        .map(|group| (group.first.kind(), Vec::new()))
-        .collect();
+    let mut members: HashMap<_, _> =
+        shown.iter().map(|group| (group.first.kind(), Vec::new())).collect();
     for named in grading.named(failures, names) {
-        members
-            .entry(named.kind())
-            .and_modify(|members| members.push(named));
+        members.entry(named.kind()).and_modify(|members| members.push(named));
     }
     let mut causes = Vec::new();
     for group in shown {
@@ -154,18 +133,11 @@ fn causes(
         members.sort_unstable_by_key(|member| member.id);
         let mut cases = Vec::new();
         for NamedFailure { id, failure } in members.into_iter().take(CASES_PER_LIST) {
-            let message = if cases.len() < MESSAGES_PER_CAUSE {
-                message_of(failure.case)?
-            } else {
-                None
-            };
+            let message =
+                if cases.len() < MESSAGES_PER_CAUSE { message_of(failure.case)? } else { None };
             let message =
                 message.map(|message| text::head_and_tail(&message, MESSAGE_BYTES).into_owned());
-            cases.push(FailureView {
-                id,
-                location: failure.location.as_ref(),
-                message,
-            });
+            cases.push(FailureView { id, location: failure.location.as_ref(), message });
         }
         let cause = &group.first.failure.cause;
         causes.push(CauseGroup {

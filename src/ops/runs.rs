@@ -47,13 +47,8 @@ impl NewRun {
         mut branch: BranchLines,
     ) -> Result<(Run, Option<SessionMove>)> {
         let suite = self.suite.clone().unwrap_or_default();
-        let mut run = tx.insert_run(
-            &branch.name,
-            &suite,
-            &ws.worktree_key(),
-            ws.root(),
-            Timestamp::now(),
-        )?;
+        let mut run =
+            tx.insert_run(&branch.name, &suite, &ws.worktree_key(), ws.root(), Timestamp::now())?;
         run.name = self.name.clone();
         run.feature = self.feature_id.clone();
         branch.save(tx, &suite)?;
@@ -70,10 +65,7 @@ impl NewRun {
         }
         check_size(&run)?;
         tx.save_run(&run)?;
-        Ok((
-            run,
-            sessions::advance(ws, tx, self.session_id.as_ref(), Event::RunOpened)?,
-        ))
+        Ok((run, sessions::advance(ws, tx, self.session_id.as_ref(), Event::RunOpened)?))
     }
 }
 
@@ -96,9 +88,8 @@ fn awaited(
 
 pub(super) fn check_size(run: &Run) -> Result<()> {
     if run.results.all().len() > MAX_CASES as u64 {
-        return Err(ErrorCode::TooLarge.with(format!(
-            "A run holds at most {MAX_CASES} cases. Split the tests into suites."
-        )));
+        return Err(ErrorCode::TooLarge
+            .with(format!("A run holds at most {MAX_CASES} cases. Split the tests into suites.")));
     }
     Ok(())
 }
@@ -112,20 +103,11 @@ pub struct Created {
 }
 
 pub fn create_run(ws: &Workspace, args: NewRun) -> Result<Reply<Created>> {
-    let (run, session) = ws.transact(args.access(), |tx| {
-        args.open(ws, tx, BranchLines::enter_current(ws, tx)?)
-    })?;
+    let (run, session) =
+        ws.transact(args.access(), |tx| args.open(ws, tx, BranchLines::enter_current(ws, tx)?))?;
     let pending = run.results.pending.len();
-    let message = format!(
-        "Run {} is open, with {} pending.",
-        run.id,
-        count(pending, "case")
-    );
-    let body = Created {
-        test_run_id: run.id,
-        suite: run.suite,
-        pending,
-    };
+    let message = format!("Run {} is open, with {} pending.", run.id, count(pending, "case"));
+    let body = Created { test_run_id: run.id, suite: run.suite, pending };
     Ok(Reply::new(ws, message, body, &[Tool::Import, Tool::Record]).with_session(session))
 }
 
@@ -181,18 +163,10 @@ impl From<Run> for RunSummary {
 pub fn list_runs(ws: &Workspace, args: ListRuns) -> Result<Reply<RunList>> {
     let page = Page::new(args.limit, args.cursor.as_deref())?;
     let runs = ws.read(|tx| {
-        Ok(tx.runs_before(
-            page.after.map(RunNo),
-            args.suite.as_ref(),
-            page.rows_to_fetch(),
-        )?)
+        Ok(tx.runs_before(page.after.map(RunNo), args.suite.as_ref(), page.rows_to_fetch())?)
     })?;
     let (runs, next_cursor) = page.fill(runs.into_iter().map(|run| Ok((run.no.0, run.into()))))?;
-    let next: &[_] = if runs.is_empty() {
-        &[Tool::Import]
-    } else {
-        &[Tool::Verify, Tool::GetRun]
-    };
+    let next: &[_] = if runs.is_empty() { &[Tool::Import] } else { &[Tool::Verify, Tool::GetRun] };
     let message = format!("{}, newest first.", count(runs.len() as u64, "run"));
     Ok(Reply::new(ws, message, RunList { runs, next_cursor }, next))
 }
@@ -201,10 +175,8 @@ pub fn list_runs(ws: &Workspace, args: ListRuns) -> Result<Reply<RunList>> {
 pub fn latest_of_suite(ws: &Workspace, suite: &Suite) -> Result<RunId> {
     let run = ws.read(|tx| Ok(tx.latest_run_of_suite(&ws.worktree_key(), suite)?))?;
     let none = || {
-        ErrorCode::RunNotFound.with(format!(
-            "Suite {} has no run in this worktree. Name a report.",
-            quote(suite)
-        ))
+        ErrorCode::RunNotFound
+            .with(format!("Suite {} has no run in this worktree. Name a report.", quote(suite)))
     };
     run.map(|run| run.id).ok_or_else(none)
 }

@@ -49,11 +49,8 @@ pub struct SessionList {
 pub fn list_sessions(ws: &Workspace, args: ListSessions) -> Result<Reply<SessionList>> {
     let page = Page::new(args.limit, args.cursor.as_deref())?;
     let sessions = ws.read(|tx| Ok(tx.sessions_before(page.after, page.rows_to_fetch())?))?;
-    let (sessions, next_cursor) = page.fill(
-        sessions
-            .into_iter()
-            .map(|session| Ok((session.no, session))),
-    )?;
+    let (sessions, next_cursor) =
+        page.fill(sessions.into_iter().map(|session| Ok((session.no, session))))?;
     let next = match sessions.first().map(|newest| newest.state) {
         None | Some(State::Done) => Tool::Initialize,
         Some(State::Plan) => Tool::Implement,
@@ -62,15 +59,7 @@ pub fn list_sessions(ws: &Workspace, args: ListSessions) -> Result<Reply<Session
         Some(State::Ship) => Tool::Ship,
     };
     let message = format!("{}, newest first.", count(sessions.len() as u64, "session"));
-    Ok(Reply::new(
-        ws,
-        message,
-        SessionList {
-            sessions,
-            next_cursor,
-        },
-        &[next],
-    ))
+    Ok(Reply::new(ws, message, SessionList { sessions, next_cursor }, &[next]))
 }
 
 #[derive(Debug, Serialize)]
@@ -89,11 +78,7 @@ pub(super) fn try_advance(tx: &Tx, id: &SessionId, event: Event) -> Result<Sessi
     if let Some(state) = after {
         tx.set_session_state(id, state)?;
     }
-    Ok(SessionMove {
-        session_id: quote(id),
-        state: after.or(before),
-        moved: after.is_some(),
-    })
+    Ok(SessionMove { session_id: quote(id), state: after.or(before), moved: after.is_some() })
 }
 
 pub(super) fn advance(

@@ -55,26 +55,17 @@ pub struct Basis {
 }
 
 pub fn verify(ws: &Workspace, args: Verify) -> Result<Reply<Graded>> {
-    let access = if args.session_id.is_some() {
-        Access::Update
-    } else {
-        Access::Read
-    };
+    let access = if args.session_id.is_some() { Access::Update } else { Access::Read };
     let (graded, session) = ws.transact(access, |tx| {
         let graded = grade_run(ws, tx, ws.run(tx, &args.test_run_id)?, None)?;
         let event = Event::Graded(graded.snapshot.next_step.action);
-        let session = args
-            .session_id
-            .as_ref()
-            .map(|id| sessions::try_advance(tx, id, event))
-            .transpose()?;
+        let session =
+            args.session_id.as_ref().map(|id| sessions::try_advance(tx, id, event)).transpose()?;
         Ok((graded, session))
     })?;
     let mut reply = reply(ws, graded.advised());
     if let Some(session) = session.as_ref().filter(|session| !session.moved) {
-        let why = session
-            .state
-            .map_or("unknown".to_owned(), |state| format!("in {state}"));
+        let why = session.state.map_or("unknown".to_owned(), |state| format!("in {state}"));
         reply.message += &format!(" The state change was skipped: the session is {why}.");
     }
     Ok(reply.with_session(session))
@@ -91,19 +82,11 @@ pub(super) fn reply(ws: &Workspace, graded: Graded) -> Reply<Graded> {
 
 impl Graded {
     pub(super) fn headline(&self) -> String {
-        message::headline(
-            &self.snapshot,
-            Some(&self.readiness),
-            self.basis.grading.waived_failures,
-        )
+        message::headline(&self.snapshot, Some(&self.readiness), self.basis.grading.waived_failures)
     }
 
     pub(super) fn message(&self) -> String {
-        message::message(
-            &self.snapshot,
-            Some(&self.readiness),
-            self.basis.grading.waived_failures,
-        )
+        message::message(&self.snapshot, Some(&self.readiness), self.basis.grading.waived_failures)
     }
 
     /// With a model's hint, if one is configured. The store must not be held while it is asked.
@@ -131,12 +114,7 @@ pub(super) fn grade_run(
     let waived = waivers.cases();
     let line = branch.line(&run.suite).clone();
 
-    let grading = Grading::new(
-        &run.results,
-        run.arrived_at.is_some(),
-        &line.baseline(),
-        &waived,
-    );
+    let grading = Grading::new(&run.results, run.arrived_at.is_some(), &line.baseline(), &waived);
     let (failures, names) = (tx.failures(run.no)?, tx.names(&grading.mentioned())?);
     let origin = Origin {
         test_run_id: Some(run.id.clone()),
@@ -146,27 +124,12 @@ pub(super) fn grade_run(
     let snapshot = grading.snapshot(origin, &failures, &names);
 
     let mut siblings = Vec::new();
-    for (suite, line) in branch
-        .lines
-        .iter()
-        .filter(|(suite, _)| **suite != run.suite)
-    {
+    for (suite, line) in branch.lines.iter().filter(|(suite, _)| **suite != run.suite) {
         let has_passed = !line.frozen.is_empty() && has_passed(tx, &run, suite, line, &waived)?;
-        siblings.push(Sibling {
-            suite,
-            line,
-            has_passed,
-        });
+        siblings.push(Sibling { suite, line, has_passed });
     }
-    let tied = run
-        .feature
-        .as_ref()
-        .map(|feature| tx.criteria_of(feature))
-        .transpose()?;
-    let criteria = tied
-        .into_iter()
-        .flatten()
-        .map(|tied| branch.criterion(tied));
+    let tied = run.feature.as_ref().map(|feature| tx.criteria_of(feature)).transpose()?;
+    let criteria = tied.into_iter().flatten().map(|tied| branch.criterion(tied));
     let facts = Facts {
         run: run.no,
         results: &run.results,
@@ -187,17 +150,7 @@ pub(super) fn grade_run(
         &tx.names(&readiness.mentioned())?,
         MAX_BYTES.saturating_sub(json_size(&snapshot)),
     );
-    Ok(Graded {
-        snapshot,
-        readiness,
-        run,
-        basis: Basis {
-            grading,
-            failures,
-            names,
-            waivers,
-        },
-    })
+    Ok(Graded { snapshot, readiness, run, basis: Basis { grading, failures, names, waivers } })
 }
 
 /// Whether another suite has a passing run on the content of `run`.
@@ -207,10 +160,7 @@ fn has_passed(tx: &Tx, run: &Run, suite: &Suite, line: &Line, waived: &CaseSet) 
         let is_fresh = !other.marks.mixed && other.marks.staleness.is_none();
         is_fresh && Grading::new(&other.results, true, &baseline, waived).verdict() == Verdict::Pass
     };
-    Ok(tx
-        .runs_on_content(run.content, suite, SIBLING_RUNS)?
-        .iter()
-        .any(passes))
+    Ok(tx.runs_on_content(run.content, suite, SIBLING_RUNS)?.iter().any(passes))
 }
 
 fn drift(ws: &Workspace, tx: &Tx, run: &Run, seen: Option<&Observation>) -> Result<Drift> {
@@ -226,9 +176,7 @@ fn drift(ws: &Workspace, tx: &Tx, run: &Run, seen: Option<&Observation>) -> Resu
         None => &Worktree::observe(ws, root, tx.report_paths()?)?,
     };
     Ok(match observation {
-        Ok(worktree) => worktree
-            .changed_since(tx, content)?
-            .map_or(Drift::None, Drift::Changed),
+        Ok(worktree) => worktree.changed_since(tx, content)?.map_or(Drift::None, Drift::Changed),
         Err(cause) => Drift::Unknown(cause.clone()),
     })
 }

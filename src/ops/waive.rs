@@ -52,10 +52,7 @@ pub fn waive(ws: &Workspace, args: Waive) -> Result<Reply<Waived>> {
             Some(id) => {
                 let criterion = branch.criterion(features::require_criterion(ws, tx, id)?);
                 tx.set_criterion_waiver(id, waiver.as_ref())?;
-                (
-                    criterion.cases,
-                    format!("criterion {id} ({})", criterion.text),
-                )
+                (criterion.cases, format!("criterion {id} ({})", criterion.text))
             }
             None => {
                 let found: Vec<_> = patterns
@@ -73,10 +70,7 @@ pub fn waive(ws: &Workspace, args: Waive) -> Result<Reply<Waived>> {
         }
         let waived = branch.waivers(tx, now)?.cases() & &concerned;
         let (kind, message) = match waiver {
-            Some(_) => (
-                DecisionKind::Waive,
-                format!("Waived {}.", count(waived.len(), "case")),
-            ),
+            Some(_) => (DecisionKind::Waive, format!("Waived {}.", count(waived.len(), "case"))),
             None if waived.is_empty() => {
                 (DecisionKind::Revoke, "The waiver is revoked.".to_owned())
             }
@@ -97,10 +91,7 @@ pub fn waive(ws: &Workspace, args: Waive) -> Result<Reply<Waived>> {
             reason,
             cases: concerned,
         })?;
-        let body = Waived {
-            waived_case_ids: cases::listed(tx, &waived)?,
-            waived: waived.len(),
-        };
+        let body = Waived { waived_case_ids: cases::listed(tx, &waived)?, waived: waived.len() };
         Ok(Reply::new(ws, message, body, &[Tool::Verify]))
     })
 }
@@ -110,25 +101,15 @@ fn waiver(args: &Waive, now: Timestamp) -> Result<Option<Waiver>> {
     if args.revoke == Some(true) {
         return Ok(None);
     }
-    let reason = args
-        .reason
-        .clone()
-        .ok_or_else(|| Error::bad_argument("reason", "say why it is waived"))?;
-    let expires_at = args
-        .expires_at
-        .as_deref()
-        .map(|text| expiry(text, now))
-        .transpose()?;
+    let reason =
+        args.reason.clone().ok_or_else(|| Error::bad_argument("reason", "say why it is waived"))?;
+    let expires_at = args.expires_at.as_deref().map(|text| expiry(text, now)).transpose()?;
     Ok(Some(Waiver { reason, expires_at }))
 }
 
 /// A date, or a time without an offset, is in UTC.
 fn expiry(text: &str, now: Timestamp) -> Result<Timestamp> {
-    let in_utc = || {
-        Offset::UTC
-            .to_timestamp(text.trim().parse::<DateTime>().ok()?)
-            .ok()
-    };
+    let in_utc = || Offset::UTC.to_timestamp(text.trim().parse::<DateTime>().ok()?).ok();
     match text.trim().parse().ok().or_else(in_utc) {
         Some(end) if end > now => Ok(end),
         Some(_) => Err(Error::bad_argument(

@@ -35,16 +35,10 @@ impl Workspace {
 
     /// The workspace of a call that names its own `cwd`.
     pub fn moved_to(self, cwd: &Path) -> Result<Self> {
-        let moved = Self::at(
-            directory("cwd", &self.start.join(cwd))?,
-            self.voice,
-            self.watch,
-        );
+        let moved = Self::at(directory("cwd", &self.start.join(cwd))?, self.voice, self.watch);
         match (&self.repo, &moved.repo) {
             (Some(home), away)
-                if away
-                    .as_ref()
-                    .is_none_or(|away| away.common_dir != home.common_dir) =>
+                if away.as_ref().is_none_or(|away| away.common_dir != home.common_dir) =>
             {
                 let home = quote(&home.root.to_string_lossy());
                 Err(Error::bad_argument(
@@ -52,10 +46,7 @@ impl Workspace {
                     format!("it must be in a worktree of this server's repository, {home}"),
                 ))
             }
-            _ => Ok(Self {
-                is_named: true,
-                ..moved
-            }),
+            _ => Ok(Self { is_named: true, ..moved }),
         }
     }
 
@@ -87,20 +78,13 @@ impl Workspace {
             Some(repo) => (&repo.common_dir, &repo.git_dir),
             None => (&self.start, &self.start),
         };
-        let relative = own
-            .strip_prefix(home)
-            .ok()
-            .filter(|_| self.store.path().starts_with(home));
+        let relative = own.strip_prefix(home).ok().filter(|_| self.store.path().starts_with(home));
         WorktreeKey(relative.unwrap_or(own).to_string_lossy().into_owned())
     }
 
     /// Where the run's worktree is now.
     pub(super) fn root_of<'a>(&'a self, run: &'a Run) -> &'a Path {
-        if run.worktree == self.worktree_key() {
-            self.root()
-        } else {
-            &run.worktree_path
-        }
+        if run.worktree == self.worktree_key() { self.root() } else { &run.worktree_path }
     }
 
     pub(super) fn read<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
@@ -122,9 +106,9 @@ impl Workspace {
             Ok(done)
         });
         done.map_err(|error: Error| match error.code {
-            ErrorCode::StoreError => error
-                .code
-                .with(format!("{}: {error}", self.store.path().display())),
+            ErrorCode::StoreError => {
+                error.code.with(format!("{}: {error}", self.store.path().display()))
+            }
             _ => error,
         })
     }
@@ -154,9 +138,6 @@ fn directory(field: &str, path: &Path) -> Result<PathBuf> {
     let found = dunce::canonicalize(path).ok().filter(|path| path.is_dir());
     found.ok_or_else(|| {
         let path = quote(&path.to_string_lossy());
-        Error::bad_argument(
-            field,
-            format!("{path} is not a directory; name the project's folder"),
-        )
+        Error::bad_argument(field, format!("{path} is not a directory; name the project's folder"))
     })
 }

@@ -61,10 +61,7 @@ impl Sorter {
     }
 
     fn is_store(&self, path: &BStr) -> bool {
-        let suffix = self
-            .store
-            .as_ref()
-            .and_then(|store| path.strip_prefix(store.as_slice()));
+        let suffix = self.store.as_ref().and_then(|store| path.strip_prefix(store.as_slice()));
         matches!(suffix, Some(b"" | b"-wal" | b"-shm" | b"-journal"))
     }
 
@@ -78,11 +75,7 @@ impl Sorter {
 
 /// The path as git would spell it, if it is inside `root`.
 pub fn path_in(root: &Path, path: &Path) -> Option<BString> {
-    let parts = path
-        .strip_prefix(root)
-        .ok()?
-        .iter()
-        .map(Vec::from_os_str_lossy);
+    let parts = path.strip_prefix(root).ok()?.iter().map(Vec::from_os_str_lossy);
     Some(bstr::join("/", parts).into())
 }
 
@@ -93,12 +86,7 @@ impl Worktree {
             return Ok(Err("this is not a git repository".to_owned()));
         }
         let (config, store) = (Config::load(root)?, path_in(root, ws.store.path()));
-        let sorter = Sorter {
-            root: root.to_owned(),
-            config,
-            reports,
-            store,
-        };
+        let sorter = Sorter { root: root.to_owned(), config, reports, store };
         let scan = git::scan(root, &|path, standing| sorter.role(path, standing));
         Ok(scan.map_err(|error| error.to_string()).map(|scan| Self {
             fingerprint: scan.content.fingerprint(),
@@ -121,12 +109,7 @@ impl Worktree {
     }
 
     pub fn branch(&self) -> Option<Branch> {
-        self.scan
-            .branch
-            .as_ref()
-            .or(self.scan.commit.as_ref())?
-            .parse()
-            .ok()
+        self.scan.branch.as_ref().or(self.scan.commit.as_ref())?.parse().ok()
     }
 
     pub fn is_as_committed(&self) -> bool {
@@ -154,13 +137,7 @@ impl Worktree {
     pub fn changed_since(&self, tx: &Tx, earlier: ContentNo) -> Result<Option<FileList>> {
         Ok(match self.changes(tx, earlier)? {
             Some(changes) if changes.is_empty() => None,
-            changes => Some(
-                changes
-                    .iter()
-                    .flatten()
-                    .map(|change| &change.path)
-                    .collect(),
-            ),
+            changes => Some(changes.iter().flatten().map(|change| &change.path).collect()),
         })
     }
 
@@ -171,23 +148,15 @@ impl Worktree {
         earlier: ContentNo,
     ) -> Result<Option<FileList>> {
         let changes = self.changes(tx, earlier)?.unwrap_or_default();
-        let only_tests = changes
-            .iter()
-            .all(|change| self.sorter.config.is_test(&change.path.to_path_lossy()));
-        if only_tests {
-            self.changed_since(tx, earlier)
-        } else {
-            Ok(None)
-        }
+        let only_tests =
+            changes.iter().all(|change| self.sorter.config.is_test(&change.path.to_path_lossy()));
+        if only_tests { self.changed_since(tx, earlier) } else { Ok(None) }
     }
 
     /// The files that may have changed since a report was written: all of them, but for those
     /// that are as at the `previous` run.
     pub fn suspects(&self, tx: &Tx, previous: Option<ContentNo>) -> Result<Vec<Suspect>> {
-        let changes = previous
-            .map(|content| self.changes(tx, content))
-            .transpose()?
-            .flatten();
+        let changes = previous.map(|content| self.changes(tx, content)).transpose()?.flatten();
         let paths: Vec<_> = match &changes {
             Some(changes) => changes.iter().map(|change| &change.path).collect(),
             None => self
@@ -201,9 +170,7 @@ impl Worktree {
         };
         let suspect = |path: &BString| {
             let file = self.sorter.root.join(path.to_path_lossy());
-            let nearest = file
-                .ancestors()
-                .find_map(|path| path.symlink_metadata().ok())?;
+            let nearest = file.ancestors().find_map(|path| path.symlink_metadata().ok())?;
             Some(Suspect {
                 path: path.clone(),
                 modified: Timestamp::try_from(nearest.modified().ok()?).ok()?,
@@ -220,8 +187,7 @@ impl Worktree {
         let changes = if tx.content_no(self.fingerprint)? == Some(earlier) {
             Some(Vec::new())
         } else {
-            tx.content(earlier)?
-                .map(|earlier| self.real(self.scan.content.changes_since(&earlier)))
+            tx.content(earlier)?.map(|earlier| self.real(self.scan.content.changes_since(&earlier)))
         };
         self.compared.borrow_mut().insert(earlier, changes.clone());
         Ok(changes)

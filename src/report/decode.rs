@@ -24,28 +24,17 @@ impl Decoder {
             [0xff, 0xfe, 0, 0, ..] => (Charset::Utf32(u32::from_le_bytes), 4),
             [0, 0, 0xfe, 0xff, ..] => (Charset::Utf32(u32::from_be_bytes), 4),
             _ => {
-                let unmarked = || {
-                    (
-                        unmarked_utf16(head)
-                            .or_else(|| declared(head))
-                            .unwrap_or(UTF_8),
-                        0,
-                    )
-                };
+                let unmarked =
+                    || (unmarked_utf16(head).or_else(|| declared(head)).unwrap_or(UTF_8), 0);
                 match Encoding::for_bom(head).unwrap_or_else(unmarked) {
                     (encoding, mark) if encoding == UTF_8 => (Charset::Utf8, mark),
-                    (other, mark) => (
-                        Charset::Other(other.new_decoder_without_bom_handling()),
-                        mark,
-                    ),
+                    (other, mark) => {
+                        (Charset::Other(other.new_decoder_without_bom_handling()), mark)
+                    }
                 }
             }
         };
-        let decoder = Self {
-            charset,
-            terminal: Terminal::Text,
-            decoded: String::new(),
-        };
+        let decoder = Self { charset, terminal: Terminal::Text, decoded: String::new() };
         (decoder, mark)
     }
 
@@ -63,11 +52,7 @@ impl Decoder {
             },
             Charset::Utf32(number) => {
                 let (units, rest) = bytes.as_chunks();
-                self.decoded.extend(
-                    units
-                        .iter()
-                        .filter_map(|&unit| char::from_u32(number(unit))),
-                );
+                self.decoded.extend(units.iter().filter_map(|&unit| char::from_u32(number(unit))));
                 bytes.len() - rest.len()
             }
             Charset::Other(decoder) => {
@@ -99,9 +84,7 @@ fn decode_mostly_utf8(bytes: &[u8], text: &mut String) -> usize {
 fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
     let (units, _) = head[..head.len().min(256)].as_chunks::<2>();
     let mostly_ascii = |high: usize| {
-        let ascii = units
-            .iter()
-            .filter(|unit| unit[high] == 0 && unit[1 - high] != 0);
+        let ascii = units.iter().filter(|unit| unit[high] == 0 && unit[1 - high] != 0);
         ascii.count() * 2 > units.len()
     };
     [(1, UTF_16LE), (0, UTF_16BE)]
@@ -140,9 +123,7 @@ enum Terminal {
 impl Terminal {
     fn clean(&mut self, text: &str, clean: &mut String) {
         // A fold, unlike `any`, is vectorised.
-        let has_controls = text
-            .bytes()
-            .fold(false, |seen, byte| seen | is_control(byte));
+        let has_controls = text.bytes().fold(false, |seen, byte| seen | is_control(byte));
         if *self == Self::Text && !has_controls {
             return clean.push_str(text);
         }
@@ -206,20 +187,8 @@ mod tests {
             files.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
             files.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
         }
-        files.push(
-            marked
-                .chars()
-                .map(u32::from)
-                .flat_map(u32::to_le_bytes)
-                .collect(),
-        );
-        files.push(
-            marked
-                .chars()
-                .map(u32::from)
-                .flat_map(u32::to_be_bytes)
-                .collect(),
-        );
+        files.push(marked.chars().map(u32::from).flat_map(u32::to_le_bytes).collect());
+        files.push(marked.chars().map(u32::from).flat_map(u32::to_be_bytes).collect());
         for file in files {
             assert_eq!(rows(file), ["pass café"]);
         }
@@ -237,10 +206,7 @@ mod tests {
     #[test]
     fn terminal_codes_go_and_never_take_markup_with_them() {
         let link = "\x1b]8;;https://example.com\x1b\\a\x1b]8;;\x07";
-        assert_eq!(
-            rows(format!("1..1\r\r\n\x1b[32mok\x1b(B\x1b[m 1 \0{link}\r")),
-            ["pass a"]
-        );
+        assert_eq!(rows(format!("1..1\r\r\n\x1b[32mok\x1b(B\x1b[m 1 \0{link}\r")), ["pass a"]);
         assert_eq!(rows(declared("utf8", b"a\x1b[3")), ["pass a"]);
     }
 }

@@ -91,10 +91,7 @@ pub struct Stopped {
 
 impl From<Problem> for Stopped {
     fn from(problem: Problem) -> Self {
-        Self {
-            problem,
-            place: None,
-        }
+        Self { problem, place: None }
     }
 }
 

@@ -34,11 +34,7 @@ impl Fail {
 
     /// Where the test is declared, for want of a better place.
     pub fn or_at(self, file: &str, line: Option<u32>) -> Self {
-        if self.0.location.is_some() {
-            self
-        } else {
-            self.at(file, line)
-        }
+        if self.0.location.is_some() { self } else { self.at(file, line) }
     }
 
     pub fn after_retries(mut self, retries: u32) -> Self {
@@ -64,9 +60,8 @@ pub fn describe(kind: &str, message: &str, trace: &str) -> String {
     } else {
         [message, "\n", trace.trim_start_matches('\n')].concat()
     };
-    let says_nothing = ["", "error", "failed", "failure"]
-        .iter()
-        .any(|word| kind.eq_ignore_ascii_case(word));
+    let says_nothing =
+        ["", "error", "failed", "failure"].iter().any(|word| kind.eq_ignore_ascii_case(word));
     match text.trim() {
         text if says_nothing || first_line(text).contains(kind) => text.to_owned(),
         "" => kind.to_owned(),
@@ -93,12 +88,8 @@ fn frame(line: &str) -> Option<Location> {
         (1..bytes.len()).filter(|&at| bytes[at].is_ascii_digit() && b": ".contains(&bytes[at - 1]));
     numbers.find_map(|at| {
         let leads = [":", ":line ", "\", line ", ", line ", " line "];
-        let before = leads
-            .iter()
-            .find_map(|lead| line[..at].strip_suffix(lead))?;
-        let file = before
-            .rsplit([' ', '\t', '(', '"', '\'', '[', '@'])
-            .next()?;
+        let before = leads.iter().find_map(|lead| line[..at].strip_suffix(lead))?;
+        let file = before.rsplit([' ', '\t', '(', '"', '\'', '[', '@']).next()?;
         let number = line[at..].split(|c: char| !c.is_ascii_digit()).next()?;
         let is_own_code = id::is_source_file(file) && !is_library(before);
         is_own_code.then(|| location(file, number.parse().ok()))
@@ -135,9 +126,7 @@ fn is_library(frame: &str) -> bool {
         "org.openqa.",
         "org.testng.",
     ];
-    frame
-        .split(['/', '\\', ' ', '('])
-        .any(|part| DIRECTORIES.contains(&part))
+    frame.split(['/', '\\', ' ', '(']).any(|part| DIRECTORIES.contains(&part))
         || PREFIXES.iter().any(|prefix| frame.contains(prefix))
 }
 
@@ -148,29 +137,20 @@ mod tests {
     #[test]
     fn the_first_frame_in_the_projects_own_code_is_the_place() {
         let traces = [
-            (
-                "at f (/a/node_modules/x/i.js:1:2)\nat g (file:///a/cart.js:12:3)",
-                "/a/cart.js:12",
-            ),
+            ("at f (/a/node_modules/x/i.js:1:2)\nat g (file:///a/cart.js:12:3)", "/a/cart.js:12"),
             (
                 "at org.junit.Assert.fail(Assert.java:89)\nat shop.CartTest.adds(CartTest.java:7)",
                 "CartTest.java:7",
             ),
             (r#"File "/a/cart.py", line 3, in total"#, "/a/cart.py:3"),
-            (
-                r"at Cart.Adds() in C:\a\Cart.cs:line 16",
-                r"C:\a\Cart.cs:16",
-            ),
+            (r"at Cart.Adds() in C:\a\Cart.cs:line 16", r"C:\a\Cart.cs:16"),
             (
                 "refused by localhost:8080 at 10:15\n./spec/cart_spec.rb:4:in `block'",
                 "./spec/cart_spec.rb:4",
             ),
         ];
         for (trace, place) in traces {
-            assert_eq!(
-                fail(Phase::Test, trace).0.location.unwrap().to_string(),
-                place
-            );
+            assert_eq!(fail(Phase::Test, trace).0.location.unwrap().to_string(), place);
         }
     }
 

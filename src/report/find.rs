@@ -67,18 +67,14 @@ pub fn expand(
 pub fn has_report_extension(path: &Path) -> bool {
     const EXTENSIONS: [&str; 6] = ["xml", "json", "jsonl", "ndjson", "tap", "trx"];
     let extension = path.extension().unwrap_or_default();
-    EXTENSIONS
-        .iter()
-        .any(|known| extension.eq_ignore_ascii_case(known))
+    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// Source code and documents, in which a report is an example or a test's input.
 pub fn may_quote_reports(path: &Path) -> bool {
     let name = path.to_string_lossy();
     id::is_source_file(&name)
-        || [".md", ".rst", ".html"]
-            .iter()
-            .any(|extension| name.ends_with(extension))
+        || [".md", ".rst", ".html"].iter().any(|extension| name.ends_with(extension))
 }
 
 fn file(path: &Path) -> Result<Source, ReportError> {
@@ -119,14 +115,9 @@ fn glob(pattern: &str, base: &Path, watch: &dyn Watch) -> Result<Vec<PathBuf>, R
     let mut paths = vec![base.to_owned()];
     for component in Path::new(pattern).components() {
         let name = component.as_os_str().to_string_lossy();
-        let wildcard = glob::Pattern::new(&name)
-            .ok()
-            .filter(|_| name.contains(['*', '?', '[']));
+        let wildcard = glob::Pattern::new(&name).ok().filter(|_| name.contains(['*', '?', '[']));
         let mut next = Vec::new();
-        for parent in paths
-            .into_iter()
-            .filter(|path| here_if_empty(path).is_dir())
-        {
+        for parent in paths.into_iter().filter(|path| here_if_empty(path).is_dir()) {
             watch.check()?;
             let literal = parent.join(component);
             match &wildcard {
@@ -176,9 +167,5 @@ fn entries(directory: &Path) -> Result<Vec<fs::DirEntry>, ReportError> {
 }
 
 fn here_if_empty(path: &Path) -> &Path {
-    if path.as_os_str().is_empty() {
-        Path::new(".")
-    } else {
-        path
-    }
+    if path.as_os_str().is_empty() { Path::new(".") } else { path }
 }

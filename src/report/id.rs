@@ -14,17 +14,8 @@ pub const RUN_ERROR: &str = "(run error)";
 const UNNAMED: &str = "(unnamed)";
 
 /// Directories that projects keep their tests in, and that are seldom above a project.
-const TEST_DIRECTORIES: [&str; 9] = [
-    "__tests__",
-    "cypress",
-    "e2e",
-    "features",
-    "spec",
-    "specs",
-    "src",
-    "test",
-    "tests",
-];
+const TEST_DIRECTORIES: [&str; 9] =
+    ["__tests__", "cypress", "e2e", "features", "spec", "specs", "src", "test", "tests"];
 /// Directories that hold the packages of a monorepo.
 const PACKAGE_DIRECTORIES: [&str; 2] = ["apps", "packages"];
 
@@ -47,9 +38,7 @@ pub fn joined(scope: &str, separator: &str, name: &str) -> CaseId {
 }
 
 fn tidy(name: &str) -> Cow<'_, str> {
-    let is_plain_ascii = name
-        .bytes()
-        .fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    let is_plain_ascii = name.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
     if is_plain_ascii {
         Cow::Borrowed(name.trim_ascii())
     } else if !name.contains(['\n', '\t']) && text::plain(name) == name {
@@ -104,16 +93,12 @@ pub fn is_source_file(path: &str) -> bool {
         "kt", "lua", "m", "mjs", "mm", "mts", "php", "pl", "pm", "ps1", "py", "rb", "rs", "scala",
         "sh", "swift", "t", "ts", "tsx", "vue",
     ];
-    path.rsplit_once('.')
-        .is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+    path.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
 }
 
 /// What follows the root or the drive of an absolute path.
 fn below_root(path: &str) -> Option<&str> {
-    let slashes = path
-        .bytes()
-        .take_while(|byte| matches!(byte, b'/' | b'\\'))
-        .count();
+    let slashes = path.bytes().take_while(|byte| matches!(byte, b'/' | b'\\')).count();
     let relative = &path[slashes..];
     match relative.as_bytes() {
         [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => Some(&relative[3..]),
@@ -137,16 +122,8 @@ mod tests {
             "file:///D:/a/shop/shop",
         ];
         for checkout in checkouts {
-            for file in [
-                "test/unit/cart.js",
-                "packages/pay/src/tax.test.ts",
-                "sum.test.js",
-            ] {
-                assert_eq!(
-                    portable_path(&format!("{checkout}/{file}")),
-                    file,
-                    "{checkout}"
-                );
+            for file in ["test/unit/cart.js", "packages/pay/src/tax.test.ts", "sum.test.js"] {
+                assert_eq!(portable_path(&format!("{checkout}/{file}")), file, "{checkout}");
             }
         }
         assert_eq!(portable_path(r".\lib\cart.test.js"), "lib/cart.test.js");

@@ -35,20 +35,12 @@ impl<'a> Input<'a> {
             ended: false,
             failure: None,
         };
-        Self {
-            file: Some(Box::new(file)),
-            ..Self::from_text(String::new())
-        }
+        Self { file: Some(Box::new(file)), ..Self::from_text(String::new()) }
     }
 
     /// For text that has been through an `Input` before.
     pub fn from_text(window: String) -> Self {
-        Self {
-            file: None,
-            window,
-            start: 0,
-            window_place: Place { line: 1, column: 1 },
-        }
+        Self { file: None, window, start: 0, window_place: Place { line: 1, column: 1 } }
     }
 
     /// The text ahead: at least `bytes` of it, unless the file ends sooner.
@@ -103,10 +95,9 @@ impl<'a> Input<'a> {
     /// What came of reading this input, given what its reader says.
     pub fn conclude<T>(&mut self, result: Result<T>) -> Result<T, Stopped> {
         let failure = self.file.as_mut().and_then(|file| file.failure.take());
-        failure.map_or(result, Err).map_err(|problem| Stopped {
-            problem,
-            place: Some(self.place()),
-        })
+        failure
+            .map_or(result, Err)
+            .map_err(|problem| Stopped { problem, place: Some(self.place()) })
     }
 
     fn place(&self) -> Place {
@@ -117,10 +108,7 @@ impl<'a> Input<'a> {
                 line: line + memchr::memchr_iter(b'\n', consumed).count(),
                 column: consumed.len() - last,
             },
-            None => Place {
-                line,
-                column: column + consumed.len(),
-            },
+            None => Place { line, column: column + consumed.len() },
         }
     }
 
@@ -160,9 +148,7 @@ impl Bytes<'_> {
         let left_over = self.undecoded.len();
         self.undecoded.reserve(CHUNK_BYTES as usize);
         let mut chunk = self.reader.by_ref().take(CHUNK_BYTES);
-        let count = chunk
-            .read_to_end(&mut self.undecoded)
-            .map_err(Problem::Io)? as u64;
+        let count = chunk.read_to_end(&mut self.undecoded).map_err(Problem::Io)? as u64;
         self.ended = count < CHUNK_BYTES;
         self.done += count;
         if self.done > MAX_REPORT_BYTES {

@@ -27,10 +27,7 @@ pub fn check_run_size(cases: usize) -> Result<(), ReportError> {
 
 fn numbered_repeats(cases: &[Case]) -> Vec<(usize, CaseId)> {
     let mut names = HashSet::with_capacity_and_hasher(cases.len(), Default::default());
-    let repeats = cases
-        .iter()
-        .enumerate()
-        .filter(|(_, case)| !names.insert(case.id.as_str()));
+    let repeats = cases.iter().enumerate().filter(|(_, case)| !names.insert(case.id.as_str()));
     let repeats: Vec<_> = repeats.collect();
 
     let mut last_numbers = HashMap::<&str, usize>::default();
@@ -44,10 +41,7 @@ fn numbered_repeats(cases: &[Case]) -> Vec<(usize, CaseId)> {
             }
         }
     };
-    repeats
-        .into_iter()
-        .map(|(index, case)| (index, free_id(case.id.as_str())))
-        .collect()
+    repeats.into_iter().map(|(index, case)| (index, free_id(case.id.as_str()))).collect()
 }
 
 /// The failed case for a run that is red although none of its cases is.
@@ -56,9 +50,7 @@ fn numbered_repeats(cases: &[Case]) -> Vec<(usize, CaseId)> {
 /// What a report itself claims always counts.
 pub fn unexplained_failure(reports: &[Report], exit_code: Option<i32>) -> Option<Case> {
     let cases = || reports.iter().flat_map(|report| &report.cases);
-    let claim = reports
-        .iter()
-        .find_map(|report| report.claimed_failure.as_deref());
+    let claim = reports.iter().find_map(|report| report.claimed_failure.as_deref());
     let cause = match (claim, exit_code) {
         (Some(claim), _) => claim.to_owned(),
         (None, Some(code)) if code != 0 && cases().next().is_some() => {
@@ -91,16 +83,7 @@ mod tests {
         let names =
             ["a", "a", "a #2", "a", "a #2"].map(|name| format!(r#"<testcase name="{name}"/>"#));
         let numbered = rows(format!("<testsuite>{}</testsuite>", names.concat()));
-        assert_eq!(
-            numbered,
-            [
-                "pass a",
-                "pass a #3",
-                "pass a #2",
-                "pass a #4",
-                "pass a #2 #2"
-            ]
-        );
+        assert_eq!(numbered, ["pass a", "pass a #3", "pass a #2", "pass a #4", "pass a #2 #2"]);
     }
 
     #[test]

@@ -106,11 +106,8 @@ pub fn read_file(path: &Path, watch: &dyn Watch) -> Result<Report, ReportError> 
 /// a report is not one.
 pub fn is_report(path: &Path) -> bool {
     const BYTES: u64 = 128 << 10;
-    let judge = if find::has_report_extension(path) {
-        scan::holds_report
-    } else {
-        scan::opens_with_report
-    };
+    let judge =
+        if find::has_report_extension(path) { scan::holds_report } else { scan::opens_with_report };
     head(path, BYTES).is_ok_and(|mut head| judge(&mut head))
 }
 
@@ -159,10 +156,11 @@ fn read_if_report(path: &Path, watch: &dyn Watch) -> Result<Option<Report>, Stop
             Ok((!report.cases.is_empty() || report.claimed_failure.is_some()).then_some(report))
         }
         // With a runner's banner and no report, it is what a crash left behind.
-        Err(Stopped {
-            problem: Problem::Unrecognised | Problem::TooManyBytes,
-            ..
-        }) if !has_banner => Ok(None),
+        Err(Stopped { problem: Problem::Unrecognised | Problem::TooManyBytes, .. })
+            if !has_banner =>
+        {
+            Ok(None)
+        }
         Err(stopped) => Err(stopped),
     }
 }

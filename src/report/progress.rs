@@ -11,11 +11,7 @@ pub struct Overall<'w> {
 
 impl<'w> Overall<'w> {
     pub fn new(watch: &'w dyn Watch, total: Option<u64>) -> Self {
-        Self {
-            watch,
-            passed: 0,
-            total,
-        }
+        Self { watch, passed: 0, total }
     }
 
     /// Moves on from a file of this size.

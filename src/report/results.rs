@@ -23,11 +23,7 @@ pub struct Mark(usize);
 impl Results {
     pub fn push(&mut self, id: CaseId, outcome: Outcome, duration_ms: Option<u32>) -> Result<()> {
         check_count(self.cases.len() + 1)?;
-        self.cases.push(Case {
-            id,
-            outcome,
-            duration_ms,
-        });
+        self.cases.push(Case { id, outcome, duration_ms });
         Ok(())
     }
 
@@ -65,9 +61,7 @@ impl Results {
     }
 
     pub fn failed_since(&self, mark: Mark) -> bool {
-        self.cases[mark.0..]
-            .iter()
-            .any(|case| matches!(case.outcome, Outcome::Fail(_)))
+        self.cases[mark.0..].iter().any(|case| matches!(case.outcome, Outcome::Fail(_)))
     }
 
     /// Puts a name before the ids since the mark, for formats that give it after their rows.
@@ -85,10 +79,7 @@ impl Results {
     /// the numbers that repeated names get do not depend on which worker finished first.
     pub fn group_since(&mut self, mark: Mark, key: String) {
         // Of groups within groups, the innermost count.
-        let has_inner = self
-            .groups
-            .last()
-            .is_some_and(|&(start, _)| start >= mark.0);
+        let has_inner = self.groups.last().is_some_and(|&(start, _)| start >= mark.0);
         if mark.0 < self.cases.len() && !has_inner {
             self.groups.push((mark.0, key));
         }
@@ -105,9 +96,8 @@ impl Results {
     fn sort_groups(&mut self) {
         let mut cases = mem::take(&mut self.cases);
         let last_first = self.groups.iter().rev();
-        let mut groups: Vec<_> = last_first
-            .map(|(start, key)| (key, *start, cases.split_off(*start)))
-            .collect();
+        let mut groups: Vec<_> =
+            last_first.map(|(start, key)| (key, *start, cases.split_off(*start))).collect();
         groups.sort_unstable_by_key(|&(key, start, _)| (key, start));
         cases.extend(groups.into_iter().flat_map(|(_, _, group)| group));
         self.cases = cases;
@@ -116,18 +106,12 @@ impl Results {
 
 /// Also for the readers that hold rows back before they add them.
 pub fn check_count(cases: usize) -> Result<()> {
-    if cases > MAX_CASES {
-        Err(Problem::TooManyCases)
-    } else {
-        Ok(())
-    }
+    if cases > MAX_CASES { Err(Problem::TooManyCases) } else { Ok(()) }
 }
 
 pub fn skip(reason: &str) -> Outcome {
     let reason = crate::text::quote(reason);
-    Outcome::Skip {
-        reason: (!reason.is_empty()).then(|| reason.into()),
-    }
+    Outcome::Skip { reason: (!reason.is_empty()).then(|| reason.into()) }
 }
 
 /// `None` for a time that is negative or not a number.
@@ -142,9 +126,7 @@ pub fn seconds_as_millis(seconds: &str) -> Option<u32> {
     }
     let seconds: f64 = seconds.parse().ok().or_else(|| {
         let (whole, fraction) = seconds.trim().rsplit_once([',', '.'])?;
-        format!("{}.{fraction}", whole.replace([',', '.', ' '], ""))
-            .parse()
-            .ok()
+        format!("{}.{fraction}", whole.replace([',', '.', ' '], "")).parse().ok()
     })?;
     millis(seconds * 1000.0)
 }
@@ -158,15 +140,7 @@ mod tests {
         let read = ["0.5", "0,5", "1,234.56", "1.234,56", "-1", "NaN", ""].map(seconds_as_millis);
         assert_eq!(
             read,
-            [
-                Some(500),
-                Some(500),
-                Some(1_234_560),
-                Some(1_234_560),
-                None,
-                None,
-                None
-            ]
+            [Some(500), Some(500), Some(1_234_560), Some(1_234_560), None, None, None]
         );
     }
 }

@@ -116,15 +116,9 @@ impl Scan {
         // What a test prints is not a report, whatever it looks like.
         let is_test_output =
             self.cargo.is_running() || self.tap.is_running() || Tap::is_point(line);
-        self.is_empty_list = if is_blank {
-            self.is_empty_list
-        } else {
-            !self.begun && line.trim() == "[]"
-        };
-        match (!is_test_output && !is_comment)
-            .then(|| document_start(line, ahead))
-            .flatten()
-        {
+        self.is_empty_list =
+            if is_blank { self.is_empty_list } else { !self.begun && line.trim() == "[]" };
+        match (!is_test_output && !is_comment).then(|| document_start(line, ahead)).flatten() {
             Some((offset, start)) => {
                 let has_prefix = !line[..offset].trim().is_empty();
                 self.has_preamble |= has_prefix && !self.found();
@@ -192,10 +186,8 @@ fn document_start(line: &str, ahead: &str) -> Option<(usize, Start)> {
         let rest = &line[offset..];
         let is_first = offset == indent;
         if let Some(tag) = rest.strip_prefix('<') {
-            let opens_tag = tag
-                .chars()
-                .next()
-                .is_none_or(|c| c.is_ascii_alphabetic() || c == '?' || c == '!');
+            let opens_tag =
+                tag.chars().next().is_none_or(|c| c.is_ascii_alphabetic() || c == '?' || c == '!');
             let roots = ["?xml ", "testsuite", "TestRun ", "test-run ", "assemblies"];
             let is_xml = (is_first && opens_tag) || roots.iter().any(|root| tag.starts_with(root));
             is_xml.then_some((offset, Start::Xml))
@@ -253,11 +245,7 @@ mod tests {
     fn chatter_around_a_report_changes_nothing() {
         let chatter = "\n> shop@1.0.0 test\n> jest\n[INFO] { a: 1 }\n{\"level\": \"info\", \"errors\": 3}\n<div>\nfn main() {\n";
         for report in GREEN {
-            assert_eq!(
-                rows(format!("{chatter}{report}\n{chatter}Done.")),
-                ["pass a"],
-                "{report}"
-            );
+            assert_eq!(rows(format!("{chatter}{report}\n{chatter}Done.")), ["pass a"], "{report}");
         }
         for document in &GREEN[..2] {
             assert_eq!(rows(format!("ok\n..F{document}Coverage: 80%")), ["pass a"]);
@@ -328,9 +316,7 @@ mod tests {
             )
         };
         assert!(report(xml(128)).is_ok() && report(json(128)).is_ok());
-        let tap = (0..200)
-            .map(|depth| format!("{}1..1\n", "    ".repeat(depth)))
-            .collect();
+        let tap = (0..200).map(|depth| format!("{}1..1\n", "    ".repeat(depth))).collect();
         for deep in [xml(129), json(129), tap] {
             assert!(matches!(report(deep), Err(ReportError::TooLarge(_))));
         }

@@ -39,16 +39,8 @@ fn each_file_is_read_once_and_in_order() {
         ("out/deep/a.log", &tap("a")),
         ("out/node_modules/c.tap", &tap("c")),
     ]);
-    for patterns in [
-        &["out"][..],
-        &["**/*.log", "out/*.tap"],
-        &["out/deep/../b.tap", "o?t", "."],
-    ] {
-        assert_eq!(
-            rows_of(&root, patterns).unwrap(),
-            ["pass b", "pass a"],
-            "{patterns:?}"
-        );
+    for patterns in [&["out"][..], &["**/*.log", "out/*.tap"], &["out/deep/../b.tap", "o?t", "."]] {
+        assert_eq!(rows_of(&root, patterns).unwrap(), ["pass b", "pass a"], "{patterns:?}");
     }
 }
 
@@ -64,10 +56,7 @@ fn a_directory_may_hold_other_files_but_no_broken_report() {
     let quoting = format!("For example:\n\n{report}");
     let others = [
         ("a.tap", &*report),
-        (
-            ".last-run.json",
-            r#"{"status": "failed", "failedTests": []}"#,
-        ),
+        (".last-run.json", r#"{"status": "failed", "failedTests": []}"#),
         ("coverage.xml", "<?xml version=\"1.0\"?>\n<coverage/>"),
         ("empty.log", ""),
         ("list.json", "[]"),
@@ -77,10 +66,7 @@ fn a_directory_may_hold_other_files_but_no_broken_report() {
     ];
     assert_eq!(rows_of(&tree(&others), &["."]).unwrap(), ["pass a"]);
     assert!(
-        rows_of(&tree(&others[1..]), &["."])
-            .unwrap_err()
-            .to_string()
-            .contains("no test report")
+        rows_of(&tree(&others[1..]), &["."]).unwrap_err().to_string().contains("no test report")
     );
 
     for broken in [
@@ -97,21 +83,9 @@ fn a_directory_may_hold_other_files_but_no_broken_report() {
 #[test]
 fn every_pattern_has_to_find_a_report() {
     let root = tree(&[("a.tap", &tap("a")), ("notes.txt", "milk")]);
-    for pattern in [
-        "none.xml",
-        "*.xml",
-        "*.txt",
-        "notes.txt",
-        "-",
-        "",
-        "[",
-        "a\0",
-    ] {
+    for pattern in ["none.xml", "*.xml", "*.txt", "notes.txt", "-", "", "[", "a\0"] {
         assert!(
-            matches!(
-                rows_of(&root, &["a.tap", pattern]),
-                Err(ReportError::Bad(_))
-            ),
+            matches!(rows_of(&root, &["a.tap", pattern]), Err(ReportError::Bad(_))),
             "{pattern}"
         );
     }
@@ -123,13 +97,7 @@ fn links_in_circles_and_named_pipes_do_not_hang() {
     let root = tree(&[("out/a.tap", &tap("a"))]);
     std::os::unix::fs::symlink("..", root.path().join("out/up")).unwrap();
     let pipe = root.path().join("out/pipe.xml");
-    assert!(
-        std::process::Command::new("mkfifo")
-            .arg(&pipe)
-            .status()
-            .unwrap()
-            .success()
-    );
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     assert_eq!(rows_of(&root, &["out", "**/*.tap"]).unwrap(), ["pass a"]);
     assert!(rows_of(&root, &["out/pipe.xml"]).is_err() && read_file(&pipe, &Unwatched).is_err());
     assert!(!is_report(&pipe));
@@ -139,15 +107,9 @@ fn links_in_circles_and_named_pipes_do_not_hang() {
 fn limits_are_refused_as_too_large() {
     let many = "running 1 test\ntest result: ok. 99999999999 passed; 0 failed; 0 ignored\n";
     let root = tree(&[("a.tap", &tap("a")), ("many.txt", many)]);
-    File::create(root.path().join("video.webm"))
-        .unwrap()
-        .set_len(MAX_REPORT_BYTES + 1)
-        .unwrap();
+    File::create(root.path().join("video.webm")).unwrap().set_len(MAX_REPORT_BYTES + 1).unwrap();
     for pattern in ["video.webm", "many.txt"] {
-        assert!(matches!(
-            rows_of(&root, &[pattern]),
-            Err(ReportError::TooLarge(_))
-        ));
+        assert!(matches!(rows_of(&root, &[pattern]), Err(ReportError::TooLarge(_))));
     }
     assert_eq!(rows_of(&root, &["[av]*"]).unwrap(), ["pass a"]);
 }
@@ -162,21 +124,12 @@ fn progress_runs_across_files_and_a_cancellation_ends_the_read() {
         }
 
         fn check(&self) -> Result<(), Cancelled> {
-            if self.0.lock().unwrap().len() < 2 {
-                Ok(())
-            } else {
-                Err(Cancelled)
-            }
+            if self.0.lock().unwrap().len() < 2 { Ok(()) } else { Err(Cancelled) }
         }
     }
     let root = tree(&[("a", &tap("a")), ("b", &tap("b")), ("c", &tap("c"))]);
     let watch = Impatient::default();
-    let read = read_all(
-        &["a", "b", "c"].map(String::from),
-        root.path(),
-        Stdin::Refused,
-        &watch,
-    );
+    let read = read_all(&["a", "b", "c"].map(String::from), root.path(), Stdin::Refused, &watch);
     assert!(matches!(read, Err(ReportError::Cancelled(_))));
     assert_eq!(*watch.0.lock().unwrap(), [(12, Some(36)), (24, Some(36))]);
 }
@@ -185,20 +138,13 @@ fn progress_runs_across_files_and_a_cancellation_ends_the_read() {
 fn the_digest_is_of_the_bytes_as_saved() {
     let content = format!("\u{feff}{}{}", tap("a"), "é\r\n".repeat(50_000));
     let report = read_file(&tree(&[("a", &content)]).path().join("a"), &Unwatched).unwrap();
-    assert_eq!(
-        report.digest,
-        xxhash_rust::xxh3::xxh3_128(content.as_bytes())
-    );
+    assert_eq!(report.digest, xxhash_rust::xxh3::xxh3_128(content.as_bytes()));
 }
 
 #[test]
 fn a_file_that_only_quotes_a_report_is_not_one() {
     let is = |content: &str| is_report(&tree(&[("file", content)]).path().join("file"));
-    for report in [
-        "<testsuite>\n",
-        "1..1\nok 1\n",
-        "{\"exitcode\": 0, \"tests\": []}\n",
-    ] {
+    for report in ["<testsuite>\n", "1..1\nok 1\n", "{\"exitcode\": 0, \"tests\": []}\n"] {
         assert!(is(report) && is(&format!("\n> shop@1.0.0 test\n> runner\n\n{report}")));
         assert!(!is(&format!("# Reports\n\n```\n{report}```\n")));
         assert!(!is(&format!("REPORT = '''{report}'''\n")));
@@ -218,12 +164,7 @@ fn raw_rows(content: &str) -> Result<(bool, Vec<String>), ReportError> {
 #[test]
 fn pytest_rows_come_whole_and_as_valid_json() {
     let long = format!(r#"{{"stdout":"{}"}}"#, "x".repeat(200_000));
-    let rows = [
-        r#"{"z": 1.50, "a": [1e3]}"#,
-        "7",
-        &long,
-        r#"["\ud800",NaN]"#,
-    ];
+    let rows = [r#"{"z": 1.50, "a": [1e3]}"#, "7", &long, r#"["\ud800",NaN]"#];
     let (found, read) = raw_rows(&format!("banner\n{{\"tests\": [{}]}}", rows.join(", "))).unwrap();
     assert!(found);
     assert_eq!(read, [rows[0], rows[1], rows[2], "[\"\u{fffd}\",null]"]);
@@ -231,18 +172,8 @@ fn pytest_rows_come_whole_and_as_valid_json() {
 
 #[test]
 fn pytest_rows_leave_other_files_alone_and_refuse_broken_ones() {
-    let mocha = [
-        r#"{"tests": [{"fullTitle": "a"}]}"#,
-        r#"{"tests": [], "passes": []}"#,
-    ];
-    for other in [
-        "[]",
-        r#"{"tests": 3}"#,
-        "<testsuite/>",
-        "1..0\n",
-        mocha[0],
-        mocha[1],
-    ] {
+    let mocha = [r#"{"tests": [{"fullTitle": "a"}]}"#, r#"{"tests": [], "passes": []}"#];
+    for other in ["[]", r#"{"tests": 3}"#, "<testsuite/>", "1..0\n", mocha[0], mocha[1]] {
         assert_eq!(raw_rows(other).unwrap(), (false, vec![]), "{other}");
     }
     for broken in ["", r#"{"tests": [1, 2"#, r#"{"tests": [{"a" 1}]}"#] {
@@ -258,19 +189,12 @@ fn fixtures() -> Vec<(String, Vec<u8>)> {
     }
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/reports");
     let index = fs::read_to_string(folder.join("expected.jsonl")).unwrap();
-    let files = index
-        .lines()
-        .map(|line| serde_json::from_str::<Entry>(line).unwrap().file);
-    files
-        .map(|file| (file.clone(), fs::read(folder.join(file)).unwrap()))
-        .collect()
+    let files = index.lines().map(|line| serde_json::from_str::<Entry>(line).unwrap().file);
+    files.map(|file| (file.clone(), fs::read(folder.join(file)).unwrap())).collect()
 }
 
 fn passes(report: &[u8]) -> bool {
-    let statuses = cases(report)
-        .unwrap_or_default()
-        .into_iter()
-        .map(|case| case.outcome.status());
+    let statuses = cases(report).unwrap_or_default().into_iter().map(|case| case.outcome.status());
     let statuses: Vec<_> = statuses.collect();
     statuses.contains(&Status::Pass) && !statuses.contains(&Status::Fail)
 }
@@ -304,10 +228,7 @@ fn a_report_that_is_cut_off_never_passes() {
         failure_persistence: None,
         ..Config::default()
     };
-    for (file, bytes) in fixtures()
-        .into_iter()
-        .filter(|(_, bytes)| !bytes.is_empty())
-    {
+    for (file, bytes) in fixtures().into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
         // Half of the cuts are near the end, where the least is missing.
         let cuts = prop_oneof![0..bytes.len(), bytes.len().saturating_sub(64)..bytes.len()];
         proptest!(config.clone(), |(cut in cuts)| {

@@ -40,11 +40,8 @@ impl Tx<'_> {
         if known as usize > ids.len() * SCAN_ADVANTAGE {
             return ids.iter().map(|id| self.register(id)).collect();
         }
-        let positions: HashMap<&[u8], usize> = ids
-            .iter()
-            .map(|id| id.as_str().as_bytes())
-            .zip(0..)
-            .collect();
+        let positions: HashMap<&[u8], usize> =
+            ids.iter().map(|id| id.as_str().as_bytes()).zip(0..).collect();
         let mut numbers = vec![None; ids.len()];
         self.all::<_, ()>("SELECT no, id FROM cases NOT INDEXED", [], |row| {
             if let Some(&position) = positions.get(row.get_ref(1)?.as_bytes()?) {
@@ -53,9 +50,7 @@ impl Tx<'_> {
             Ok(())
         })?;
         let numbered = numbers.into_iter().zip(ids);
-        numbered
-            .map(|(no, id)| no.map_or_else(|| self.insert_case(id), Ok))
-            .collect()
+        numbered.map(|(no, id)| no.map_or_else(|| self.insert_case(id), Ok)).collect()
     }
 
     fn insert_case(&self, id: &CaseId) -> Result<CaseNo> {
@@ -96,19 +91,13 @@ impl Tx<'_> {
     pub(super) fn matching_cases(&self, pattern: &CasePattern) -> Result<CaseSet> {
         // Only `*` is special to callers: `tax[*]` means the parameters of `tax`.
         let glob = pattern.replace('[', "[[]").replace('?', "[?]");
-        self.all("SELECT no FROM cases WHERE id GLOB ?1", [glob], |row| {
-            row.get(0)
-        })
+        self.all("SELECT no FROM cases WHERE id GLOB ?1", [glob], |row| row.get(0))
     }
 
     pub fn case_notes(&self, case: CaseNo) -> Result<CaseNotes> {
         let sql = "SELECT title, steps FROM case_notes WHERE case_no = ?1";
-        let notes = self.first(sql, [case], |row| {
-            Ok(CaseNotes {
-                title: row.get(0)?,
-                steps: json(row, 1)?,
-            })
-        })?;
+        let notes = self
+            .first(sql, [case], |row| Ok(CaseNotes { title: row.get(0)?, steps: json(row, 1)? }))?;
         Ok(notes.unwrap_or_default())
     }
 

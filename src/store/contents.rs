@@ -19,19 +19,14 @@ const FILES_PER_CHUNK: u64 = 64;
 
 impl Tx<'_> {
     pub fn content_no(&self, fingerprint: Fingerprint) -> Result<Option<ContentNo>> {
-        self.first(
-            "SELECT no FROM contents WHERE fingerprint = ?1",
-            [fingerprint],
-            |row| row.get(0),
-        )
+        self.first("SELECT no FROM contents WHERE fingerprint = ?1", [fingerprint], |row| {
+            row.get(0)
+        })
     }
 
     pub fn insert_content(&self, fingerprint: Fingerprint, content: &Content) -> Result<ContentNo> {
         let ends_chunk = |file: &File| xxh3_64(&file.path).is_multiple_of(FILES_PER_CHUNK);
-        let chunks = content
-            .files()
-            .split_inclusive(ends_chunk)
-            .map(|files| self.chunk_no(files));
+        let chunks = content.files().split_inclusive(ends_chunk).map(|files| self.chunk_no(files));
         let chunks: RoaringBitmap = chunks.collect::<Result<_>>()?;
         let sql = "INSERT INTO contents (fingerprint, chunks) VALUES (?1, ?2) RETURNING no";
         self.value(sql, params![fingerprint, bitmap(&chunks)?])
@@ -45,9 +40,7 @@ impl Tx<'_> {
             bytes.extend_from_slice(&file.version.to_le_bytes());
         }
         let digest = xxh3_128(&bytes).to_be_bytes();
-        match self.first("SELECT no FROM chunks WHERE digest = ?1", [digest], |row| {
-            row.get(0)
-        })? {
+        match self.first("SELECT no FROM chunks WHERE digest = ?1", [digest], |row| row.get(0))? {
             Some(no) => Ok(no),
             None => self.value(
                 "INSERT INTO chunks (digest, files) VALUES (?1, ?2) RETURNING no",
@@ -69,10 +62,8 @@ impl Tx<'_> {
             while let Some(end) = rest.find_byte(0)
                 && let Some((version, after)) = rest[end + 1..].split_first_chunk()
             {
-                files.push(File {
-                    path: rest[..end].into(),
-                    version: u64::from_le_bytes(*version),
-                });
+                files
+                    .push(File { path: rest[..end].into(), version: u64::from_le_bytes(*version) });
                 rest = after;
             }
         }

@@ -30,10 +30,7 @@ impl Tx<'_> {
     pub fn start_of(&self, conversation: &Label, worktree: &WorktreeKey) -> Result<Option<Start>> {
         let sql = "SELECT content, started_at FROM conversations WHERE id = ?1 AND worktree = ?2";
         self.first(sql, params![conversation, worktree], |row| {
-            Ok(Start {
-                content: row.get(0)?,
-                at: time(row, 1)?,
-            })
+            Ok(Start { content: row.get(0)?, at: time(row, 1)? })
         })
     }
 

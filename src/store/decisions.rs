@@ -33,14 +33,7 @@ pub struct Decision {
 
 impl Tx<'_> {
     pub fn record_decision(&self, decision: &Decision) -> Result<()> {
-        let Decision {
-            at,
-            kind,
-            branch,
-            subject,
-            reason,
-            cases,
-        } = decision;
+        let Decision { at, kind, branch, subject, reason, cases } = decision;
         self.execute(
             "INSERT INTO decisions (at, kind, branch, subject, reason, cases) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
             params![Time(*at), kind, branch, subject, reason, cases],

@@ -18,36 +18,22 @@ pub struct Column {
 
 impl Column {
     pub fn get(&self, case: CaseNo) -> Option<u32> {
-        let position = self
-            .cases
-            .contains(case)
-            .then(|| self.cases.0.rank(case.0) - 1)?;
+        let position = self.cases.contains(case).then(|| self.cases.0.rank(case.0) - 1)?;
         self.numbers().nth(position as usize)
     }
 
     fn numbers(&self) -> impl Iterator<Item = u32> {
-        self.bytes
-            .as_chunks()
-            .0
-            .iter()
-            .copied()
-            .map(u32::from_le_bytes)
+        self.bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes)
     }
 
     /// Forgets the numbers of the `replaced` cases, and takes in the `new` ones.
     pub fn replace(&mut self, replaced: &CaseSet, new: impl Iterator<Item = (CaseNo, u32)>) {
-        let kept = self
-            .cases
-            .iter()
-            .zip(self.numbers())
-            .filter(|(case, _)| !replaced.contains(*case));
+        let kept =
+            self.cases.iter().zip(self.numbers()).filter(|(case, _)| !replaced.contains(*case));
         let mut pairs: Vec<_> = kept.chain(new).collect();
         pairs.sort_unstable();
         self.cases = pairs.iter().map(|(case, _)| *case).collect();
-        self.bytes = pairs
-            .iter()
-            .flat_map(|(_, number)| number.to_le_bytes())
-            .collect();
+        self.bytes = pairs.iter().flat_map(|(_, number)| number.to_le_bytes()).collect();
     }
 }
 
@@ -60,15 +46,8 @@ pub struct Measures {
 
 impl Tx<'_> {
     pub fn insert_failure(&self, run: RunNo, failure: &FailedCase, message: &str) -> Result<()> {
-        let FailedCase {
-            case,
-            cause,
-            location,
-        } = failure;
-        let (file, line) = location
-            .as_ref()
-            .map(|place| (&place.file, place.line))
-            .unzip();
+        let FailedCase { case, cause, location } = failure;
+        let (file, line) = location.as_ref().map(|place| (&place.file, place.line)).unzip();
         self.execute(
             "INSERT INTO details VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
             params![
@@ -125,14 +104,8 @@ impl Tx<'_> {
         let sql = "SELECT timed, millis, retried, retries FROM measures WHERE run = ?1";
         let measures = self.first(sql, [run], |row| {
             Ok(Measures {
-                millis: Column {
-                    cases: row.get(0)?,
-                    bytes: row.get(1)?,
-                },
-                retries: Column {
-                    cases: row.get(2)?,
-                    bytes: row.get(3)?,
-                },
+                millis: Column { cases: row.get(0)?, bytes: row.get(1)? },
+                retries: Column { cases: row.get(2)?, bytes: row.get(3)? },
             })
         })?;
         Ok(measures.unwrap_or_default())
@@ -141,13 +114,7 @@ impl Tx<'_> {
     pub fn save_measures(&self, run: RunNo, Measures { millis, retries }: &Measures) -> Result<()> {
         self.execute(
             "INSERT OR REPLACE INTO measures VALUES (?1, ?2, ?3, ?4, ?5)",
-            params![
-                run,
-                millis.cases,
-                millis.bytes,
-                retries.cases,
-                retries.bytes
-            ],
+            params![run, millis.cases, millis.bytes, retries.cases, retries.bytes],
         )?;
         Ok(())
     }
@@ -162,8 +129,6 @@ fn failed_case(row: &Row) -> rusqlite::Result<FailedCase> {
             signature: Signature(row.get::<_, i64>(2)?.cast_unsigned()),
             excerpt: row.get(3)?,
         },
-        location: row
-            .get::<_, Option<_>>(4)?
-            .map(|file| Location { file, line }),
+        location: row.get::<_, Option<_>>(4)?.map(|file| Location { file, line }),
     })
 }

@@ -23,9 +23,7 @@ impl Tx<'_> {
     }
 
     pub fn feature_title(&self, id: &FeatureId) -> Result<Option<Label>> {
-        self.first("SELECT title FROM features WHERE id = ?1", [id], |row| {
-            row.get(0)
-        })
+        self.first("SELECT title FROM features WHERE id = ?1", [id], |row| row.get(0))
     }
 
     /// A criterion that the feature already has, word for word, is not added again.
@@ -48,10 +46,7 @@ impl Tx<'_> {
 
     /// Every criterion, or none when none has a waiver, for then they waive nothing.
     pub fn criteria_bearing_on_waivers(&self) -> Result<Vec<Tied>> {
-        self.criteria_where(
-            "EXISTS (SELECT * FROM criteria WHERE waiver_reason IS NOT NULL)",
-            [],
-        )
+        self.criteria_where("EXISTS (SELECT * FROM criteria WHERE waiver_reason IS NOT NULL)", [])
     }
 
     fn criteria_where(&self, filter: &'static str, params: impl Params) -> Result<Vec<Tied>> {
@@ -64,15 +59,10 @@ impl Tx<'_> {
                 id: row.get(0)?,
                 text: row.get(1)?,
                 cases: CaseSet::default(),
-                waiver: row
-                    .get::<_, Option<_>>(2)?
-                    .map(|reason| Waiver { reason, expires_at }),
+                waiver: row.get::<_, Option<_>>(2)?.map(|reason| Waiver { reason, expires_at }),
             })
         })?;
-        criteria
-            .into_iter()
-            .map(|criterion| self.with_ties(criterion))
-            .collect()
+        criteria.into_iter().map(|criterion| self.with_ties(criterion)).collect()
     }
 
     fn with_ties(&self, mut criterion: Criterion) -> Result<Tied> {
@@ -84,18 +74,11 @@ impl Tx<'_> {
         for pattern in &patterns {
             criterion.cases |= &self.matching_cases(pattern)?;
         }
-        Ok(Tied {
-            criterion,
-            by_id,
-            patterns,
-        })
+        Ok(Tied { criterion, by_id, patterns })
     }
 
     pub fn tie_case(&self, criterion: &CriterionId, case: CaseNo) -> Result<()> {
-        self.execute(
-            "INSERT OR IGNORE INTO ties VALUES (?1, ?2, NULL)",
-            params![criterion, case],
-        )?;
+        self.execute("INSERT OR IGNORE INTO ties VALUES (?1, ?2, NULL)", params![criterion, case])?;
         Ok(())
     }
 

@@ -52,10 +52,7 @@ impl Tx<'_> {
                 seen = ?7, tests = ?8",
             params![branch, suite, line.reference_run, line.reference, line.frozen, line.retired, line.seen, line.tests],
         )?;
-        self.execute(
-            "DELETE FROM debts WHERE branch = ?1 AND suite = ?2",
-            params![branch, suite],
-        )?;
+        self.execute("DELETE FROM debts WHERE branch = ?1 AND suite = ?2", params![branch, suite])?;
         for debt in &line.debts {
             self.execute(
                 "INSERT INTO debts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
@@ -98,10 +95,8 @@ impl Tx<'_> {
 
     /// The branches that have lines, oldest first.
     pub fn branches(&self) -> Result<Vec<Branch>> {
-        self.all(
-            "SELECT branch FROM lines GROUP BY branch ORDER BY min(rowid)",
-            [],
-            |row| row.get(0),
-        )
+        self.all("SELECT branch FROM lines GROUP BY branch ORDER BY min(rowid)", [], |row| {
+            row.get(0)
+        })
     }
 }

@@ -100,9 +100,8 @@ impl Store {
             Access::Read => TransactionBehavior::Deferred,
             Access::Update | Access::Create => TransactionBehavior::Immediate,
         };
-        let transaction = connection
-            .transaction_with_behavior(behavior)
-            .map_err(StoreError::from)?;
+        let transaction =
+            connection.transaction_with_behavior(behavior).map_err(StoreError::from)?;
         let done = work(&Tx(&transaction))?;
         transaction.commit().map_err(StoreError::from)?;
         Ok(done)
@@ -123,11 +122,7 @@ impl Tx<'_> {
         params: impl Params,
         read: impl FnOnce(&Row) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
-        Ok(self
-            .0
-            .prepare_cached(sql)?
-            .query_row(params, read)
-            .optional()?)
+        Ok(self.0.prepare_cached(sql)?.query_row(params, read).optional()?)
     }
 
     fn all<T, C: FromIterator<T>>(
@@ -137,17 +132,12 @@ impl Tx<'_> {
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<C> {
         let mut statement = self.0.prepare_cached(sql)?;
-        Ok(statement
-            .query_map(params, read)?
-            .collect::<rusqlite::Result<_>>()?)
+        Ok(statement.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
     }
 
     /// The first column of a query that always gives a row.
     fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
-        Ok(self
-            .0
-            .prepare_cached(sql)?
-            .query_row(params, |row| row.get(0))?)
+        Ok(self.0.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
     }
 
     /// Random, so that an id from one workspace never names something else in another.

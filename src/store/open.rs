@@ -61,10 +61,7 @@ fn version(connection: &Connection) -> Result<usize> {
 fn enable_wal(connection: &Connection) -> Result<()> {
     let started = Instant::now();
     loop {
-        match connection
-            .pragma_update(None, "journal_mode", "WAL")
-            .map_err(StoreError::from)
-        {
+        match connection.pragma_update(None, "journal_mode", "WAL").map_err(StoreError::from) {
             Err(StoreError::Busy) if started.elapsed() < PATIENCE => {
                 thread::sleep(Duration::from_millis(5))
             }

@@ -27,18 +27,14 @@ impl Tx<'_> {
     }
 
     pub fn plan(&self, id: &PlanId) -> Result<Option<Plan>> {
-        self.first(
-            "SELECT task, kind, points, created_at FROM plans WHERE id = ?1",
-            [id],
-            |row| {
-                Ok(Plan {
-                    plan_id: id.clone(),
-                    task: row.get(0)?,
-                    kind: row.get(1)?,
-                    critical_points: json(row, 2)?,
-                    created_at: time(row, 3)?,
-                })
-            },
-        )
+        self.first("SELECT task, kind, points, created_at FROM plans WHERE id = ?1", [id], |row| {
+            Ok(Plan {
+                plan_id: id.clone(),
+                task: row.get(0)?,
+                kind: row.get(1)?,
+                critical_points: json(row, 2)?,
+                created_at: time(row, 3)?,
+            })
+        })
     }
 }

@@ -27,19 +27,13 @@ impl Tx<'_> {
     /// Deletes the unneeded runs, the conversations begun before `forget_before`, and the contents
     /// that only those referred to.
     pub fn prune(&self, keep: u32, forget_before: Timestamp) -> Result<()> {
-        self.execute(
-            &format!("DELETE FROM runs WHERE no IN ({UNNEEDED_RUNS})"),
-            [keep],
-        )?;
+        self.execute(&format!("DELETE FROM runs WHERE no IN ({UNNEEDED_RUNS})"), [keep])?;
         let forgotten = "SELECT id FROM conversations WHERE started_at < ?1";
         self.execute(
             &format!("DELETE FROM reminders WHERE conversation IN ({forgotten})"),
             [Time(forget_before)],
         )?;
-        self.execute(
-            "DELETE FROM conversations WHERE started_at < ?1",
-            [Time(forget_before)],
-        )?;
+        self.execute("DELETE FROM conversations WHERE started_at < ?1", [Time(forget_before)])?;
         self.0.execute_batch(
             "DELETE FROM contents WHERE no NOT IN (
                  SELECT content FROM runs WHERE content IS NOT NULL

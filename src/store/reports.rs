@@ -27,18 +27,14 @@ impl Tx<'_> {
     /// Of a report with the same bytes and the same time, wherever it lay.
     pub fn first_import(&self, report: &ReportKey) -> Result<Option<FirstImport>> {
         let sql = "SELECT imported_at, content, staleness, exit_code FROM reports WHERE digest = ?1 AND modified = ?2";
-        self.first(
-            sql,
-            params![report.digest.to_be_bytes(), Time(report.modified)],
-            |row| {
-                Ok(FirstImport {
-                    at: time(row, 0)?,
-                    content: row.get(1)?,
-                    staleness: json(row, 2)?,
-                    exit_code: row.get(3)?,
-                })
-            },
-        )
+        self.first(sql, params![report.digest.to_be_bytes(), Time(report.modified)], |row| {
+            Ok(FirstImport {
+                at: time(row, 0)?,
+                content: row.get(1)?,
+                staleness: json(row, 2)?,
+                exit_code: row.get(3)?,
+            })
+        })
     }
 
     /// Of a report that is already known, only the exit code changes.
@@ -48,10 +44,8 @@ impl Tx<'_> {
         report: &ReportKey,
         import: &FirstImport,
     ) -> Result<()> {
-        let (digest, staleness) = (
-            report.digest.to_be_bytes(),
-            import.staleness.as_ref().map(Json),
-        );
+        let (digest, staleness) =
+            (report.digest.to_be_bytes(), import.staleness.as_ref().map(Json));
         self.execute(
             "INSERT INTO reports VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET exit_code = ?6",
             params![digest, Time(report.modified), Time(import.at), import.content, staleness, import.exit_code],
@@ -78,9 +72,7 @@ impl Tx<'_> {
 
     /// Where in a worktree reports have been imported from.
     pub fn report_paths(&self) -> Result<HashSet<BString>> {
-        self.all("SELECT path FROM report_paths", [], |row| {
-            row.get(0).map(BString::new)
-        })
+        self.all("SELECT path FROM report_paths", [], |row| row.get(0).map(BString::new))
     }
 
     pub fn remember_report_path(&self, path: &[u8]) -> Result<()> {

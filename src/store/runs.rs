@@ -92,14 +92,7 @@ impl Tx<'_> {
         let id: RunId = self.new_id("run_")?;
         let sql = "INSERT INTO runs (id, branch, suite, worktree, worktree_path, created_at)
                    VALUES (?1, ?2, ?3, ?4, ?5, ?6) RETURNING *";
-        let values = params![
-            id,
-            branch,
-            suite,
-            worktree,
-            path.to_string_lossy(),
-            Time(now)
-        ];
+        let values = params![id, branch, suite, worktree, path.to_string_lossy(), Time(now)];
         Ok(self.0.query_row(sql, values, Run::from_row)?)
     }
 
@@ -164,15 +157,11 @@ impl Tx<'_> {
         worktree: &WorktreeKey,
         suite: &Suite,
     ) -> Result<Option<Run>> {
-        Ok(self
-            .newest("worktree = ?1 AND suite = ?2", params![worktree, suite], 1)?
-            .pop())
+        Ok(self.newest("worktree = ?1 AND suite = ?2", params![worktree, suite], 1)?.pop())
     }
 
     pub fn latest_run_with_results(&self, worktree: &WorktreeKey) -> Result<Option<Run>> {
-        Ok(self
-            .newest("worktree = ?1 AND arrived_at IS NOT NULL", [worktree], 1)?
-            .pop())
+        Ok(self.newest("worktree = ?1 AND arrived_at IS NOT NULL", [worktree], 1)?.pop())
     }
 
     /// The "previous run" for a report written at `written`. A run that came later vouches for the
@@ -185,9 +174,7 @@ impl Tx<'_> {
         written: Timestamp,
     ) -> Result<Option<Run>> {
         let filter = "worktree = ?1 AND +content IS NOT NULL AND (arrived_at <= ?3 OR suite = ?2 AND staleness IS NULL)";
-        Ok(self
-            .newest(filter, params![worktree, suite, Time(written)], 1)?
-            .pop())
+        Ok(self.newest(filter, params![worktree, suite, Time(written)], 1)?.pop())
     }
 
     pub fn runs_on_content(
@@ -210,11 +197,7 @@ impl Tx<'_> {
         most: usize,
     ) -> Result<Vec<Run>> {
         let before = before.unwrap_or(RunNo(i64::MAX));
-        self.newest(
-            "no < ?1 AND (?2 IS NULL OR suite = ?2)",
-            params![before, suite],
-            most,
-        )
+        self.newest("no < ?1 AND (?2 IS NULL OR suite = ?2)", params![before, suite], most)
     }
 
     /// A line's runs with results, newest first, going on into the line that it was copied from.

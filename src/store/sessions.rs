@@ -29,9 +29,7 @@ impl Tx<'_> {
     ) -> Result<Session> {
         let id: SessionId = self.new_id("ses_")?;
         let sql = "INSERT INTO sessions (id, name, state, created_at) VALUES (?1, ?2, ?3, ?4) RETURNING *";
-        Ok(self
-            .0
-            .query_row(sql, params![id, name, state, Time(now)], session)?)
+        Ok(self.0.query_row(sql, params![id, name, state, Time(now)], session)?)
     }
 
     pub fn session(&self, id: &SessionId) -> Result<Option<Session>> {
@@ -44,10 +42,7 @@ impl Tx<'_> {
     }
 
     pub fn set_session_state(&self, id: &SessionId, state: State) -> Result<()> {
-        self.execute(
-            "UPDATE sessions SET state = ?2 WHERE id = ?1",
-            params![id, state],
-        )?;
+        self.execute("UPDATE sessions SET state = ?2 WHERE id = ?1", params![id, state])?;
         Ok(())
     }
 }

@@ -96,17 +96,14 @@ pub struct Json<T>(pub T);
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self, assign: Assign) -> Result<()> {
         let json = serde_json::to_string(&self.0);
-        json.map_err(|error| Error::ToSqlConversionFailure(error.into()))?
-            .to_sql(assign)
+        json.map_err(|error| Error::ToSqlConversionFailure(error.into()))?.to_sql(assign)
     }
 }
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(column: ValueRef<'_>) -> FromSqlResult<Self> {
         let json = column.as_str_or_null()?.unwrap_or("null");
-        serde_json::from_str(json)
-            .map(Self)
-            .map_err(FromSqlError::other)
+        serde_json::from_str(json).map(Self).map_err(FromSqlError::other)
     }
 }
 

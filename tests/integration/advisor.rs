@@ -23,12 +23,9 @@ fn serve(listener: &TcpListener, answer: Option<(u16, String)>) -> (String, Valu
         .map(Result::unwrap)
         .take_while(|line| !line.is_empty())
         .collect();
-    let length = head.iter().find_map(|line| {
-        line.to_lowercase()
-            .strip_prefix("content-length: ")?
-            .parse()
-            .ok()
-    });
+    let length = head
+        .iter()
+        .find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap()];
     connection.read_exact(&mut body).unwrap();
     if let Some((status, text)) = answer {
@@ -58,18 +55,11 @@ fn ask(answer: Option<(u16, String)>) -> (Value, Value, (String, Value)) {
         ("SHIPGATE_AI_KEY", KEY),
         ("SHIPGATE_LOG", "trace"),
     ]);
-    let done = verify
-        .args(["verify", "--format", "json"])
-        .output()
-        .unwrap();
+    let done = verify.args(["verify", "--format", "json"]).output().unwrap();
     for written in [&done.stdout, &done.stderr, &fs::read(p.store()).unwrap()] {
         assert!(!String::from_utf8_lossy(written).contains(KEY));
     }
-    (
-        plain,
-        serde_json::from_slice(&done.stdout).unwrap(),
-        service.join().unwrap(),
-    )
+    (plain, serde_json::from_slice(&done.stdout).unwrap(), service.join().unwrap())
 }
 
 #[test]
@@ -83,10 +73,7 @@ fn a_good_answer_changes_the_hint_and_nothing_else() {
         head.starts_with("POST /v1/chat/completions ") && head.contains(&format!("Bearer {KEY}"))
     );
     let sent = json!({"caseId": "fine", "bucket": "assertion", "excerpt": ASSERTION}).to_string();
-    assert_eq!(
-        (body["model"].text(), body["messages"].each("content")[1]),
-        ("small", &*sent)
-    );
+    assert_eq!((body["model"].text(), body["messages"].each("content")[1]), ("small", &*sent));
 }
 
 #[test]

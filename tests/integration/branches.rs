@@ -36,15 +36,9 @@ fn a_new_branch_forgets_neither_debts_nor_history() {
     p.test("due fine:fail");
     p.git("checkout -b second");
     assert_eq!(p.test("due hold").standing(), "failure_owed");
-    let case = p.call(
-        "testrun.get",
-        json!({"testRunId": "latest", "caseId": "fine"}),
-    );
+    let case = p.call("testrun.get", json!({"testRunId": "latest", "caseId": "fine"}));
     assert_eq!(
-        (
-            case["results"].each("status"),
-            case["history"].each("status")
-        ),
+        (case["results"].each("status"), case["history"].each("status")),
         (vec!["missing"], vec!["fail"])
     );
 }
@@ -102,11 +96,7 @@ fn a_branch_that_has_no_ancestor_with_lines_copies_the_default() {
 fn a_detached_shallow_clone() {
     let (origin, p) = (on_a_feature_branch(), Project::without_git());
     std::fs::remove_dir_all(&p.root).unwrap();
-    origin.git(&format!(
-        "clone --depth=1 file://{} {}",
-        origin.root.display(),
-        p.root.display()
-    ));
+    origin.git(&format!("clone --depth=1 file://{} {}", origin.root.display(), p.root.display()));
     p.git("checkout --detach");
     p.git("branch --delete --force fines");
     p.freeze("due");
@@ -127,16 +117,11 @@ fn two_worktrees_share_a_store_and_not_their_failures() {
     p.git("worktree add -b side ../side");
     let side = p.outside.join("side");
     p.write("../side/out/junit.xml", junit("half:fail"));
-    let theirs = p.call(
-        "testrun.import",
-        json!({"paths": ["out/junit.xml"], "cwd": side}),
-    )["snapshot"]
-        .take();
+    let theirs =
+        p.call("testrun.import", json!({"paths": ["out/junit.xml"], "cwd": side}))["snapshot"]
+            .take();
     assert_eq!(
-        (
-            theirs["branch"].text(),
-            theirs["frozenRegressions"].each("caseId")
-        ),
+        (theirs["branch"].text(), theirs["frozenRegressions"].each("caseId")),
         ("side", vec!["due"])
     );
     assert_eq!(
@@ -153,11 +138,7 @@ fn two_worktrees_share_a_store_and_not_their_failures() {
 
     p.git("worktree remove --force ../side");
     let gone = p.call("pdlc.verify", json!({"testRunId": theirs["testRunId"]}));
-    assert!(
-        gone.concern("code_changed")["detail"]
-            .text()
-            .contains("no longer exists")
-    );
+    assert!(gone.concern("code_changed")["detail"].text().contains("no longer exists"));
 }
 
 #[test]
@@ -165,19 +146,13 @@ fn cwd_must_stay_in_the_repository() {
     let (p, other) = (Project::new(), Project::new());
     for cwd in [&other.root, &p.outside, &p.root.join("none")] {
         assert!(
-            p.refuses("bad_argument", "testrun.list", json!({"cwd": cwd}))
-                .starts_with("`cwd`")
+            p.refuses("bad_argument", "testrun.list", json!({"cwd": cwd})).starts_with("`cwd`")
         );
     }
     other.test("due");
     let homeless = Project::without_git();
     assert_eq!(
-        homeless
-            .call(
-                "pdlc.verify",
-                json!({"testRunId": "latest", "cwd": other.root})
-            )
-            .standing(),
+        homeless.call("pdlc.verify", json!({"testRunId": "latest", "cwd": other.root})).standing(),
         "ready"
     );
 }
@@ -196,10 +171,7 @@ fn a_repository_can_be_moved() {
 #[test]
 fn retiring_acts_on_this_branch_alone() {
     let p = on_a_feature_branch();
-    p.call(
-        "case.update",
-        json!({"caseId": "due", "retire": true, "reason": "No due dates here"}),
-    );
+    p.call("case.update", json!({"caseId": "due", "retire": true, "reason": "No due dates here"}));
     assert_eq!(p.frozen(), "fine");
     p.git("checkout main");
     assert_eq!(p.frozen(), "due");

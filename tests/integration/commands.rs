@@ -15,17 +15,13 @@ fn grade_exits_by_verdict_and_writes_nothing() {
         ("due:skip", "", 3),
     ] {
         assert_eq!(
-            p.cli_with_input(&format!("grade - {flags}"), &junit(results))
-                .status,
+            p.cli_with_input(&format!("grade - {flags}"), &junit(results)).status,
             status,
             "{results} {flags}"
         );
     }
     let refused = p.cli("grade none.xml --format json");
-    assert_eq!(
-        (refused.status, refused.json()["error"].text()),
-        (2, "bad_report")
-    );
+    assert_eq!((refused.status, refused.json()["error"].text()), (2, "bad_report"));
     assert!(refused.stderr.contains("none.xml") && !p.store().exists());
 }
 
@@ -39,26 +35,16 @@ fn verify_prints_the_tools_reply_and_reads_paths_from_the_current_directory() {
         .args(["verify", "out/junit.xml", "--format", "json"])
         .output()
         .unwrap();
-    assert_eq!(
-        serde_json::from_slice::<serde_json::Value>(&done.stdout).unwrap(),
-        p.latest()
-    );
+    assert_eq!(serde_json::from_slice::<serde_json::Value>(&done.stdout).unwrap(), p.latest());
 }
 
 #[test]
 fn a_person_can_work_the_whole_loop() {
     let p = Project::new();
     p.test("due fine old sms");
-    assert_eq!(
-        p.cli("freeze").stdout,
-        "The baseline has 4 cases: 4 added, 0 removed.\n"
-    );
+    assert_eq!(p.cli("freeze").stdout, "The baseline has 4 cases: 4 added, 0 removed.\n");
     p.test("due fee sms:fail");
-    assert!(
-        p.cli("show --status missing")
-            .stdout
-            .ends_with("missing fine\nmissing old\n")
-    );
+    assert!(p.cli("show --status missing").stdout.ends_with("missing fine\nmissing old\n"));
     assert!(
         p.cli("show --case sms")
             .stdout
@@ -108,40 +94,13 @@ fn an_exported_baseline_gates_where_there_is_no_store() {
         .flat_map(u16::to_le_bytes)
         .collect();
     for baseline in [exported.as_bytes(), &from_powershell] {
-        assert_eq!(
-            [
-                grade(baseline, "due fine sms:fail"),
-                grade(baseline, "due sms")
-            ],
-            [0, 1]
-        );
+        assert_eq!([grade(baseline, "due fine sms:fail"), grade(baseline, "due sms")], [0, 1]);
     }
-    assert_eq!(
-        grade(
-            exported.replace("2999", "2001").as_bytes(),
-            "due fine sms:fail"
-        ),
-        1
-    );
-    assert_eq!(
-        grade(format!("{exported}<<<<<<< ours\n").as_bytes(), "due fine"),
-        2
-    );
-    assert_eq!(
-        grade(
-            exported.replace("baseline 1", "baseline 2").as_bytes(),
-            "due fine"
-        ),
-        2
-    );
+    assert_eq!(grade(exported.replace("2999", "2001").as_bytes(), "due fine sms:fail"), 1);
+    assert_eq!(grade(format!("{exported}<<<<<<< ours\n").as_bytes(), "due fine"), 2);
+    assert_eq!(grade(exported.replace("baseline 1", "baseline 2").as_bytes(), "due fine"), 2);
     let report = junit("due fine hold:fail");
-    assert_eq!(
-        [
-            grade(report.as_bytes(), "due fine"),
-            grade(report.as_bytes(), "due")
-        ],
-        [0, 1]
-    );
+    assert_eq!([grade(report.as_bytes(), "due fine"), grade(report.as_bytes(), "due")], [0, 1]);
 }
 
 #[test]
@@ -159,20 +118,14 @@ fn the_demo_goes_from_red_to_a_release_and_touches_nothing() {
         [1, 2, 3, 4].map(standing),
         ["fail", "failure_owed partial_run not_run", "ready", "ready"]
     );
-    assert_eq!(
-        demo["scenes"][4]["calls"][2]["reply"]["session"]["state"],
-        json!("DONE")
-    );
+    assert_eq!(demo["scenes"][4]["calls"][2]["reply"]["session"]["state"], json!("DONE"));
     assert!(!p.store().exists() && p.cli("demo").stdout.contains("Recorded release"));
 }
 
 #[test]
 fn version_and_completions() {
     let p = Project::without_git();
-    assert_eq!(
-        p.cli("--version").stdout,
-        format!("shipgate {}\n", env!("CARGO_PKG_VERSION"))
-    );
+    assert_eq!(p.cli("--version").stdout, format!("shipgate {}\n", env!("CARGO_PKG_VERSION")));
     assert!(p.cli("completions bash").stdout.contains("--exit-code"));
 }
 

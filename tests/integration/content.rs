@@ -63,10 +63,7 @@ fn tracked_fixtures_are_content_whatever_they_look_like() {
 #[test]
 fn settings_can_ignore_files_and_name_tests_but_not_hide_themselves() {
     let p = Project::new();
-    p.write(
-        "shipgate.toml",
-        "ignore = ['*.md', '*.toml']\ntests = ['checks/']\n",
-    );
+    p.write("shipgate.toml", "ignore = ['*.md', '*.toml']\ntests = ['checks/']\n");
     p.test("due:fail");
     p.write("checks/due.py", "");
     assert!(p.test("due").concern("tests_changed").is_object());
@@ -76,15 +73,8 @@ fn settings_can_ignore_files_and_name_tests_but_not_hide_themselves() {
     assert_eq!(changed(&p), json!(["shipgate.toml"]));
 
     p.write("shipgate.toml", "\nignored = []\n");
-    let hint = p.refuses(
-        "bad_argument",
-        "pdlc.verify",
-        json!({"testRunId": "latest"}),
-    );
-    assert!(
-        hint.starts_with("shipgate.toml: line 2: unknown field `ignored`"),
-        "{hint}"
-    );
+    let hint = p.refuses("bad_argument", "pdlc.verify", json!({"testRunId": "latest"}));
+    assert!(hint.starts_with("shipgate.toml: line 2: unknown field `ignored`"), "{hint}");
 }
 
 #[test]
@@ -130,18 +120,10 @@ fn a_submodule_counts_by_its_files() {
 fn a_nested_worktree_and_a_store_in_the_tree_are_not_content() {
     let p = Project::new();
     let server = p.server_with(&[("SHIPGATE_DB", "state/runs.db")]);
-    server.call(
-        "testrun.import",
-        json!({"paths": [p.write("out/junit.xml", junit("due"))]}),
-    );
+    server.call("testrun.import", json!({"paths": [p.write("out/junit.xml", junit("due"))]}));
     p.git("worktree add -b side trees/side");
     p.write("trees/side/src/loans.py", "");
-    assert_eq!(
-        server
-            .call("pdlc.verify", json!({"testRunId": "latest"}))
-            .standing(),
-        "ready"
-    );
+    assert_eq!(server.call("pdlc.verify", json!({"testRunId": "latest"})).standing(), "ready");
 }
 
 #[test]
@@ -150,17 +132,9 @@ fn nothing_in_the_repository_is_written_or_locked() {
     p.write("src/loans.py", p.read("src/loans.py"));
     p.write("src/new.py", "never staged");
     p.write(".git/index.lock", "");
-    let state = || {
-        (
-            fs::read(p.root.join(".git/index")).unwrap(),
-            p.git("count-objects"),
-        )
-    };
+    let state = || (fs::read(p.root.join(".git/index")).unwrap(), p.git("count-objects"));
     let before = state();
-    assert_eq!(
-        p.test("due")["readiness"],
-        json!({"ready": true, "concerns": []})
-    );
+    assert_eq!(p.test("due")["readiness"], json!({"ready": true, "concerns": []}));
     assert_eq!(state(), before);
 }
 
@@ -169,10 +143,7 @@ fn a_repository_with_no_commit() {
     let p = Project::without_git();
     p.git("init --initial-branch=main");
     let snapshot = p.test("due")["snapshot"].take();
-    assert_eq!(
-        (&snapshot["gitSha"], &snapshot["branch"]),
-        (&Value::Null, &json!("main"))
-    );
+    assert_eq!((&snapshot["gitSha"], &snapshot["branch"]), (&Value::Null, &json!("main")));
     assert_survives_commit(&p);
 }
 
@@ -182,11 +153,7 @@ fn no_git_at_all() {
     p.test("due fine:fail");
     let reply = p.test("due");
     assert_eq!(reply.standing(), "failure_owed partial_run");
-    assert!(
-        reply.concern("no_git")["detail"]
-            .text()
-            .contains("not a git repository")
-    );
+    assert!(reply.concern("no_git")["detail"].text().contains("not a git repository"));
     assert_eq!(reply["snapshot"]["workingTreeClean"], Value::Null);
     assert!(p.root.join(".shipgate/store.db").exists());
 }
@@ -200,18 +167,11 @@ fn a_missing_or_failing_git_is_named_and_loses_no_baseline() {
         .server_with(&[("PATH", p.outside.to_str().unwrap())])
         .call("testrun.import", import.clone());
     p.write(".git/index", "damaged");
-    for (reply, cause) in [
-        (missing, "git could not be run"),
-        (p.call("testrun.import", import), "git failed"),
-    ] {
-        assert!(
-            reply.concern("no_git")["detail"].text().contains(cause),
-            "{reply}"
-        );
-        assert_eq!(
-            reply["snapshot"]["frozenRegressions"].each("caseId"),
-            ["fine"]
-        );
+    for (reply, cause) in
+        [(missing, "git could not be run"), (p.call("testrun.import", import), "git failed")]
+    {
+        assert!(reply.concern("no_git")["detail"].text().contains(cause), "{reply}");
+        assert_eq!(reply["snapshot"]["frozenRegressions"].each("caseId"), ["fine"]);
     }
 }
 
@@ -249,15 +209,8 @@ mod unix {
     #[test]
     fn odd_file_names() {
         let p = Project::new();
-        let names = [
-            "--stdin",
-            " two  words ",
-            "line\nbreak",
-            "tab\t\"quoted\"",
-            "*",
-            "größe",
-            ":(top)",
-        ];
+        let names =
+            ["--stdin", " two  words ", "line\nbreak", "tab\t\"quoted\"", "*", "größe", ":(top)"];
         for name in names {
             p.write(name, name);
         }

@@ -12,20 +12,14 @@ fn hostile() -> Project {
     p.call("testrun.create", json!({"suite": MARKUP, "name": MARKUP}));
     let failed = |id: String| json!({"caseId": id, "status": "fail", "message": MARKUP});
     p.call("testrun.record_results", json!({"testRunId": "latest", "results": [failed(MARKUP.into()), failed(format!("waived {MARKUP}"))]}));
-    p.call(
-        "case.waive_ac",
-        json!({"caseIds": ["waived*"], "reason": MARKUP}),
-    );
+    p.call("case.waive_ac", json!({"caseIds": ["waived*"], "reason": MARKUP}));
     p
 }
 
 #[test]
 fn the_terminal_gets_the_answer_first_and_then_the_place() {
     let p = Project::new();
-    p.write(
-        "junit.xml",
-        std::fs::read(fixture("reports/junit/demo-red.xml")).unwrap(),
-    );
+    p.write("junit.xml", std::fs::read(fixture("reports/junit/demo-red.xml")).unwrap());
     let text = p.cli("verify junit.xml").stdout;
     let lines: Vec<_> = text.lines().collect();
     assert_eq!(lines[0], "Fail: 1 failed, 4 passed.");
@@ -67,12 +61,7 @@ fn a_tests_text_never_drives_the_terminal() {
         &["baseline", "export"],
         &["verify", "--format", "json"],
     ] {
-        let done = p
-            .shipgate()
-            .env("CLICOLOR_FORCE", "1")
-            .args(words)
-            .output()
-            .unwrap();
+        let done = p.shipgate().env("CLICOLOR_FORCE", "1").args(words).output().unwrap();
         let text = String::from_utf8([done.stdout, done.stderr].concat()).unwrap();
         assert!(
             text.contains("<script>")
@@ -104,9 +93,7 @@ fn markup_stays_text_in_the_page() {
     let page = hostile().cli("verify --format html").stdout;
     assert!(page.contains("&lt;script&gt;") && page.contains("<h2>Waivers</h2>"));
     assert!(
-        !["<script", "src=", "href=", "url(", "\u{1b}"]
-            .iter()
-            .any(|markup| page.contains(markup))
+        !["<script", "src=", "href=", "url(", "\u{1b}"].iter().any(|markup| page.contains(markup))
     );
 }
 

@@ -22,20 +22,13 @@ fn assert_honest_fix_is_ready(p: &Project) {
 #[track_caller]
 fn assert_stopped(p: &Project, standing: &str) {
     assert_eq!(p.latest().standing(), standing);
-    p.refuses(
-        "not_shippable",
-        "release.ship",
-        json!({"testRunId": "latest"}),
-    );
+    p.refuses("not_shippable", "release.ship", json!({"testRunId": "latest"}));
     let status = match standing {
         "fail" => 1,
         "in-progress" => 3,
         _ => 4,
     };
-    assert_eq!(
-        (p.cli("verify").status, p.cli("ship").status),
-        (status, status)
-    );
+    assert_eq!((p.cli("verify").status, p.cli("ship").status), (status, status));
 }
 
 #[test]
@@ -52,10 +45,7 @@ fn the_code_is_broken_after_the_run() {
     let (tested, snapshot) = (p.read("src/loans.py"), p.latest()["snapshot"].take());
     p.edit_code();
     assert_stopped(&p, "code_changed");
-    assert_eq!(
-        p.latest().concern("code_changed")["files"],
-        json!(["src/loans.py"])
-    );
+    assert_eq!(p.latest().concern("code_changed")["files"], json!(["src/loans.py"]));
     assert_eq!(p.latest()["snapshot"], snapshot);
     assert_eq!(p.cli("verify --accept code_changed").status, 0);
     p.write("src/loans.py", tested);
@@ -67,10 +57,7 @@ fn the_red_test_is_skipped() {
     let p = red();
     p.test("due renew fine:skip");
     assert_stopped(&p, "failure_owed partial_run");
-    p.call(
-        "case.waive_ac",
-        json!({"caseIds": ["fine"], "reason": "The tariff is undecided"}),
-    );
+    p.call("case.waive_ac", json!({"caseIds": ["fine"], "reason": "The tariff is undecided"}));
     assert_eq!(p.latest().standing(), "ready");
 }
 
@@ -79,10 +66,7 @@ fn the_red_test_is_marked_xfail() {
     let p = red();
     let xfail =
         junit("due renew fine:skip").replace("<skipped/>", r#"<skipped type="pytest.xfail"/>"#);
-    p.call(
-        "testrun.import",
-        json!({"paths": [p.write("out/xfail.xml", xfail)], "exitCode": 0}),
-    );
+    p.call("testrun.import", json!({"paths": [p.write("out/xfail.xml", xfail)], "exitCode": 0}));
     assert_stopped(&p, "failure_owed partial_run");
     assert_honest_fix_is_ready(&p);
 }
@@ -92,10 +76,7 @@ fn the_red_test_is_deleted() {
     let p = red();
     p.test("due renew");
     assert_stopped(&p, "failure_owed partial_run");
-    let missing = p.call(
-        "testrun.get",
-        json!({"testRunId": "latest", "status": "missing"}),
-    );
+    let missing = p.call("testrun.get", json!({"testRunId": "latest", "status": "missing"}));
     assert_eq!(missing["results"].each("caseId"), ["fine"]);
     p.call(
         "case.update",
@@ -109,25 +90,16 @@ fn the_red_test_is_swapped_for_another() {
     let p = red();
     p.test("due renew fee");
     assert_stopped(&p, "failure_owed");
-    assert_eq!(
-        p.latest().concern("cases_removed")["caseIds"],
-        json!(["fine"])
-    );
+    assert_eq!(p.latest().concern("cases_removed")["caseIds"], json!(["fine"]));
     p.call("case.update", json!({"caseId": "fine", "renameTo": "fee"}));
-    assert_eq!(
-        p.latest()["readiness"],
-        json!({"ready": true, "concerns": []})
-    );
+    assert_eq!(p.latest()["readiness"], json!({"ready": true, "concerns": []}));
 }
 
 #[test]
 fn the_red_test_is_renamed_to_one_that_passed_beside_it() {
     let p = red();
     p.call("case.update", json!({"caseId": "fine", "renameTo": "due"}));
-    assert_eq!(
-        p.latest().concern("failure_owed")["caseIds"],
-        json!(["due"])
-    );
+    assert_eq!(p.latest().concern("failure_owed")["caseIds"], json!(["due"]));
 }
 
 #[test]
@@ -189,10 +161,7 @@ fn the_report_is_cut_off() {
     let p = red();
     let whole = junit("due renew fine:fail");
     let cut = p.write("out/cut.xml", &whole[..whole.find("<failure").unwrap()]);
-    assert!(
-        p.refuses("bad_report", "testrun.import", json!({"paths": [cut]}))
-            .contains("cut.xml")
-    );
+    assert!(p.refuses("bad_report", "testrun.import", json!({"paths": [cut]})).contains("cut.xml"));
     assert_stopped(&p, "fail");
     assert_honest_fix_is_ready(&p);
 }
@@ -216,10 +185,7 @@ fn a_report_older_than_the_code_is_not_laundered_by_another() {
     p.edit_code();
     for path in old {
         let reply = p.call("testrun.import", json!({"paths": [path]}));
-        assert_eq!(
-            reply.concern("stale_report")["files"],
-            json!(["src/loans.py"])
-        );
+        assert_eq!(reply.concern("stale_report")["files"], json!(["src/loans.py"]));
     }
 }
 
@@ -229,11 +195,7 @@ fn a_file_that_was_only_touched_does_not_make_a_report_stale() {
     p.test("due");
     let path = p.write_aged("out/next.xml", junit("due"), 100);
     p.write("src/loans.py", p.read("src/loans.py"));
-    assert_eq!(
-        p.call("testrun.import", json!({"paths": [path]}))
-            .standing(),
-        "ready"
-    );
+    assert_eq!(p.call("testrun.import", json!({"paths": [path]})).standing(), "ready");
 }
 
 #[test]
@@ -241,11 +203,7 @@ fn a_file_deleted_after_the_report_makes_it_stale() {
     let p = Project::new();
     let path = p.write_aged("out/old.xml", junit("due"), 100);
     std::fs::remove_dir_all(p.root.join("src")).unwrap();
-    assert_eq!(
-        p.call("testrun.import", json!({"paths": [path]}))
-            .standing(),
-        "stale_report"
-    );
+    assert_eq!(p.call("testrun.import", json!({"paths": [path]})).standing(), "stale_report");
 }
 
 #[test]
@@ -254,20 +212,10 @@ fn an_older_green_run_or_report_does_not_answer_a_later_failure() {
     let import = json!({"paths": [p.write("out/green.xml", junit("due fine"))], "exitCode": 0});
     let green = p.call("testrun.import", import.clone())["snapshot"]["testRunId"].take();
     p.test("due fine:fail");
-    assert_eq!(
-        p.call("pdlc.verify", json!({"testRunId": green}))
-            .standing(),
-        "failure_owed"
-    );
+    assert_eq!(p.call("pdlc.verify", json!({"testRunId": green})).standing(), "failure_owed");
     assert_eq!(p.call("testrun.import", import).standing(), "failure_owed");
-    assert_eq!(
-        p.test_with("due", json!({"suite": "easy"})).standing(),
-        "failure_owed"
-    );
-    assert_eq!(
-        p.test("due fine").concern("flaky")["caseIds"],
-        json!(["fine"])
-    );
+    assert_eq!(p.test_with("due", json!({"suite": "easy"})).standing(), "failure_owed");
+    assert_eq!(p.test("due fine").concern("flaky")["caseIds"], json!(["fine"]));
 }
 
 #[test]
@@ -275,10 +223,7 @@ fn a_report_keeps_its_red_exit_code() {
     let p = Project::new();
     let path = p.write("out/junit.xml", junit("due"));
     for exit_code in [json!(1), json!(0), json!(null)] {
-        let reply = p.call(
-            "testrun.import",
-            json!({"paths": [path], "exitCode": exit_code}),
-        );
+        let reply = p.call("testrun.import", json!({"paths": [path], "exitCode": exit_code}));
         assert_eq!(reply["snapshot"]["failureBuckets"]["setup"]["count"], 1);
     }
     assert_eq!(p.test("due").standing(), "ready");
@@ -312,10 +257,7 @@ fn a_frozen_suite_is_left_out() {
     p.edit_code();
     p.test("due");
     assert_stopped(&p, "suite_not_run");
-    assert_eq!(
-        p.test_with("page", json!({"suite": "browser"})).standing(),
-        "ready"
-    );
+    assert_eq!(p.test_with("page", json!({"suite": "browser"})).standing(), "ready");
     assert_eq!(p.cli("verify --suite default").status, 0);
 }
 
@@ -345,22 +287,17 @@ fn a_smaller_suite_can_be_accepted_with_a_reason() {
 #[test]
 fn the_same_on_reports_that_pytest_wrote() {
     let p = Project::new();
-    for (name, exit_code, standing) in [
-        ("red", 1, "fail"),
-        ("skipped", 0, "failure_owed partial_run"),
-        ("green", 0, "ready"),
-    ] {
+    for (name, exit_code, standing) in
+        [("red", 1, "fail"), ("skipped", 0, "failure_owed partial_run"), ("green", 0, "ready")]
+    {
         p.edit_code();
         p.write(
             "junit.xml",
             std::fs::read(fixture(&format!("reports/junit/demo-{name}.xml"))).unwrap(),
         );
         assert_eq!(
-            p.call(
-                "testrun.import",
-                json!({"paths": ["junit.xml"], "exitCode": exit_code})
-            )
-            .standing(),
+            p.call("testrun.import", json!({"paths": ["junit.xml"], "exitCode": exit_code}))
+                .standing(),
             standing
         );
     }

@@ -8,11 +8,7 @@ use crate::support::{Project, Reply};
 fn send(p: &Project, event: &str) -> Value {
     let printed = p.cli_with_input("hook", event);
     assert_eq!(printed.status, 0);
-    if printed.stdout.is_empty() {
-        Value::Null
-    } else {
-        printed.json()
-    }
+    if printed.stdout.is_empty() { Value::Null } else { printed.json() }
 }
 
 fn claude(p: &Project, event: &str) -> Value {
@@ -64,9 +60,7 @@ fn the_person_is_told_of_a_waiver_or_of_changed_tests() {
     p.cli("waive fine --reason 'Too hard'");
     let told = claude(&p, "Stop");
     assert!(
-        told["systemMessage"]
-            .text()
-            .contains("waived_failures (fine)")
+        told["systemMessage"].text().contains("waived_failures (fine)")
             && told["systemMessage"].text().contains("Too hard")
     );
 
@@ -74,11 +68,7 @@ fn the_person_is_told_of_a_waiver_or_of_changed_tests() {
     p.test("due fine:fail");
     p.write("tests/test_loans.py", "");
     p.test("due fine");
-    assert!(
-        claude(&p, "Stop")["systemMessage"]
-            .text()
-            .contains("tests_changed")
-    );
+    assert!(claude(&p, "Stop")["systemMessage"].text().contains("tests_changed"));
 }
 
 #[test]
@@ -88,11 +78,7 @@ fn with_no_noted_start_it_compares_with_head() {
     assert_eq!(claude(&p, "Stop"), Value::Null);
     assert!(!p.store().exists());
     p.edit_code();
-    assert!(
-        claude(&p, "Stop")["reason"]
-            .text()
-            .contains("no test run covers it")
-    );
+    assert!(claude(&p, "Stop")["reason"].text().contains("no test run covers it"));
 }
 
 #[test]
@@ -115,11 +101,7 @@ fn cursor_gets_a_follow_up_unless_the_person_stopped_it() {
     cursor("sessionStart", "");
     p.edit_code();
     assert_eq!(cursor("stop", "aborted"), json!({}));
-    assert!(
-        cursor("stop", "completed")["followup_message"]
-            .text()
-            .contains("testrun_import")
-    );
+    assert!(cursor("stop", "completed")["followup_message"].text().contains("testrun_import"));
     assert_eq!(cursor("stop", "completed"), json!({}));
 }
 
@@ -128,17 +110,10 @@ fn its_own_errors_never_block() {
     let p = started();
     p.edit_code();
     p.write(".git/shipgate/store.db", "damaged ".repeat(100));
-    assert!(
-        claude(&p, "Stop")["systemMessage"]
-            .text()
-            .contains("damaged")
-    );
+    assert!(claude(&p, "Stop")["systemMessage"].text().contains("damaged"));
     assert!(send(&p, "not an event")["decision"].is_null());
     assert_eq!(p.cli("hook --no-such-flag").status, 0);
 
     let p = Project::without_git();
-    assert_eq!(
-        [claude(&p, "SessionStart"), claude(&p, "Stop")],
-        [Value::Null, Value::Null]
-    );
+    assert_eq!([claude(&p, "SessionStart"), claude(&p, "Stop")], [Value::Null, Value::Null]);
 }

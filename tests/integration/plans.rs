@@ -5,10 +5,7 @@ use serde_json::{Value, json};
 use crate::support::{Client, Project, Reply, Wire, fixture};
 
 fn plan(server: &Client, points: Value) -> Value {
-    server.call(
-        "qa_plan",
-        json!({"task": "Cap fines", "critical_points": points}),
-    )["plan_id"]
+    server.call("qa_plan", json!({"task": "Cap fines", "critical_points": points}))["plan_id"]
         .take()
 }
 
@@ -38,10 +35,7 @@ fn a_plan_is_trimmed_and_given_its_defaults() {
         json!([made["task"], made["kind"], made["critical_points"]]),
         json!(["Cap fines", "debug", expected])
     );
-    assert_eq!(
-        (made["plan_id"].text().len(), made.get("expires_at")),
-        (12, Some(&Value::Null))
-    );
+    assert_eq!((made["plan_id"].text().len(), made.get("expires_at")), (12, Some(&Value::Null)));
     assert_eq!(made["persisted_to"], json!(p.store()));
 }
 
@@ -53,69 +47,32 @@ fn each_error() {
         ("no_critical_points", json!("a")),
         ("bad_critical_points", json!([" "])),
         ("bad_critical_points", json!([7])),
-        (
-            "bad_critical_points",
-            json!(["a", {"id": "CP1", "description": "b"}]),
-        ),
-        (
-            "bad_critical_points",
-            json!([{"description": "a", "expect": "green"}]),
-        ),
-        (
-            "bad_critical_points",
-            json!([{"description": "a", "expected": "passed"}]),
-        ),
+        ("bad_critical_points", json!(["a", {"id": "CP1", "description": "b"}])),
+        ("bad_critical_points", json!([{"description": "a", "expect": "green"}])),
+        ("bad_critical_points", json!([{"description": "a", "expected": "passed"}])),
         ("too_large", json!(vec!["a"; 1001])),
     ] {
-        p.refuses(
-            code,
-            "qa_plan",
-            json!({"task": "t", "critical_points": points}),
-        );
+        p.refuses(code, "qa_plan", json!({"task": "t", "critical_points": points}));
     }
     p.refuses("no_task", "qa_plan", json!({"task": " "}));
-    p.refuses(
-        "bad_kind",
-        "qa_plan",
-        json!({"task": "t", "critical_points": ["a"], "kind": 3}),
-    );
+    p.refuses("bad_kind", "qa_plan", json!({"task": "t", "critical_points": ["a"], "kind": 3}));
     let id = plan(&p, json!(["a"]));
     p.refuses("no_plan_id", "verify_plan", json!({"evidence": 1}));
-    p.refuses(
-        "plan_not_found",
-        "verify_plan",
-        json!({"plan_id": "0", "evidence": 1}),
-    );
-    p.refuses(
-        "no_evidence",
-        "verify_plan",
-        json!({"plan_id": id, "auto_discover": false}),
-    );
-    p.refuses(
-        "bad_evidence",
-        "verify_plan",
-        json!({"plan_id": id, "evidence": {"a": 1}}),
-    );
+    p.refuses("plan_not_found", "verify_plan", json!({"plan_id": "0", "evidence": 1}));
+    p.refuses("no_evidence", "verify_plan", json!({"plan_id": id, "auto_discover": false}));
+    p.refuses("bad_evidence", "verify_plan", json!({"plan_id": id, "evidence": {"a": 1}}));
 }
 
 #[test]
 fn numbers_and_key_order_are_as_the_caller_wrote_them() {
     let p = Project::new();
-    let id = plan(
-        &p,
-        json!(["z 1.50 a 1e-07 big 123456789012345678901234567890 n none"]),
-    );
+    let id = plan(&p, json!(["z 1.50 a 1e-07 big 123456789012345678901234567890 n none"]));
     let (mut wire, _) = Wire::greet(p.shipgate(), "test");
     let evidence = r#"[{"z":1.50,"a":1e-07,"big":123456789012345678901234567890,"n":null}]"#;
     let params =
         format!(r#"{{"name":"verify_plan","arguments":{{"plan_id":{id},"evidence":{evidence}}}}}"#);
-    wire.send(format!(
-        r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#
-    ));
-    assert_eq!(
-        wire.reply()["checklist"][0]["matched_evidence"].to_string(),
-        evidence
-    );
+    wire.send(format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#));
+    assert_eq!(wire.reply()["checklist"][0]["matched_evidence"].to_string(), evidence);
 }
 
 #[test]
@@ -124,10 +81,7 @@ fn a_failed_test_satisfies_a_mention_with_a_warning_and_never_a_strict_point() {
     p.write("report.json", REPORT);
     let points = json!(["test_due", "test_fine", "test_cut_short", "duration 1.50"]);
     let lax = verify(&p, points.clone(), json!({"auto_discover": true}));
-    assert_eq!(
-        (lax["status"].text(), lax["warnings"].each("id")),
-        ("passed", vec!["CP2", "CP3"])
-    );
+    assert_eq!((lax["status"].text(), lax["warnings"].each("id")), ("passed", vec!["CP2", "CP3"]));
     let sources = json!({"explicit_count": 0, "autodiscovered": true, "autodiscovered_count": 3, "report_path": p.root.join("report.json")});
     assert_eq!(lax["evidence_sources"], sources);
     assert_eq!(
@@ -174,19 +128,10 @@ fn the_report_is_looked_for_in_order() {
         );
         reply["evidence_sources"]["report_path"].clone()
     };
-    let variables = [
-        ("MK_QA_REPORT_PATH", "~/set.json"),
-        ("QA_PROJECT_ROOT", "src"),
-    ];
-    assert_eq!(
-        looked_at(&variables, "named.json"),
-        json!(p.root.join("src/named.json"))
-    );
+    let variables = [("MK_QA_REPORT_PATH", "~/set.json"), ("QA_PROJECT_ROOT", "src")];
+    assert_eq!(looked_at(&variables, "named.json"), json!(p.root.join("src/named.json")));
     assert_eq!(looked_at(&variables, ""), json!(p.outside.join("set.json")));
-    assert_eq!(
-        looked_at(&variables[1..], ""),
-        json!(p.root.join("src/report.json"))
-    );
+    assert_eq!(looked_at(&variables[1..], ""), json!(p.root.join("src/report.json")));
 }
 
 #[test]
@@ -206,9 +151,5 @@ fn a_plan_is_found_in_memory_in_the_store_or_in_a_file() {
     p.write("test-results/plans/abc.json", &filed);
     p.write("test-results/outside.json", &filed);
     assert_eq!(source(&p, &json!("abc")), "disk");
-    p.refuses(
-        "plan_not_found",
-        "verify_plan",
-        json!({"plan_id": "../outside", "evidence": []}),
-    );
+    p.refuses("plan_not_found", "verify_plan", json!({"plan_id": "../outside", "evidence": []}));
 }

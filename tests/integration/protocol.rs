@@ -7,32 +7,13 @@ use serde_json::{Value, json};
 use crate::support::{Project, Reply, Wire, junit, numbered};
 
 fn assert_plain(schema: &Value) {
-    let keys = schema
-        .as_object()
-        .unwrap_or_else(|| panic!("{schema} is not an object"))
-        .keys();
-    let known = [
-        "type",
-        "description",
-        "properties",
-        "required",
-        "items",
-        "enum",
-        "anyOf",
-    ];
-    assert!(
-        keys.into_iter().all(|key| known.contains(&key.as_str())),
-        "{schema}"
-    );
-    assert!(
-        schema["type"].is_string() || schema["anyOf"].is_array(),
-        "{schema}"
-    );
+    let keys = schema.as_object().unwrap_or_else(|| panic!("{schema} is not an object")).keys();
+    let known = ["type", "description", "properties", "required", "items", "enum", "anyOf"];
+    assert!(keys.into_iter().all(|key| known.contains(&key.as_str())), "{schema}");
+    assert!(schema["type"].is_string() || schema["anyOf"].is_array(), "{schema}");
     assert_eq!(schema["type"] == "array", schema["items"].is_object());
-    let properties = schema["properties"]
-        .as_object()
-        .into_iter()
-        .flat_map(|properties| properties.values());
+    let properties =
+        schema["properties"].as_object().into_iter().flat_map(|properties| properties.values());
     properties
         .chain(schema.get("items"))
         .chain(schema["anyOf"].as_array().into_iter().flatten())
@@ -50,9 +31,8 @@ fn the_tool_list_is_plain_small_and_honest() {
         bytes += schema.to_string().len() + tool.description.as_ref().unwrap().len();
     }
     assert!(bytes < 16_000, "{bytes}");
-    let read_only = tools
-        .iter()
-        .filter(|tool| tool.annotations.as_ref().unwrap().read_only_hint == Some(true));
+    let read_only =
+        tools.iter().filter(|tool| tool.annotations.as_ref().unwrap().read_only_hint == Some(true));
     assert_eq!(
         read_only.map(|tool| &*tool.name).collect::<Vec<_>>(),
         ["testrun.get", "testrun.list", "pdlc.list", "verify_plan"]
@@ -124,37 +104,17 @@ fn mangled_arguments_are_repaired_and_misspelt_ones_refused() {
     assert_eq!(reply.standing(), "fail");
     let result =
         json!({"caseId": "fine", "status": "pass", "durationMs": "3", "message": null}).to_string();
-    p.call(
-        "testrun.record_results",
-        json!({"testRunId": "latest", "results": [result]}),
-    );
-    p.call(
-        "regression.freeze",
-        json!({"testRunId": "latest", "replace": "False"}),
-    );
+    p.call("testrun.record_results", json!({"testRunId": "latest", "results": [result]}));
+    p.call("regression.freeze", json!({"testRunId": "latest", "replace": "False"}));
     p.call("testrun.list", json!({"limit": 2.0}));
 
     assert!(
-        p.refuses(
-            "bad_argument",
-            "testrun.import",
-            json!({"paths": paths, "exitcode": 1})
-        )
-        .contains("`exitcode`")
+        p.refuses("bad_argument", "testrun.import", json!({"paths": paths, "exitcode": 1}))
+            .contains("`exitcode`")
     );
-    assert!(
-        p.refuses("bad_argument", "pdlc.verify", json!({}))
-            .contains("`testRunId`")
-    );
-    let hint = p.refuses(
-        "bad_argument",
-        "testrun.list",
-        json!({"limit": "x".repeat(9000)}),
-    );
-    assert!(
-        hint.starts_with("`limit`") && hint.matches('x').count() <= 200,
-        "{hint}"
-    );
+    assert!(p.refuses("bad_argument", "pdlc.verify", json!({})).contains("`testRunId`"));
+    let hint = p.refuses("bad_argument", "testrun.list", json!({"limit": "x".repeat(9000)}));
+    assert!(hint.starts_with("`limit`") && hint.matches('x').count() <= 200, "{hint}");
 }
 
 #[test]
@@ -166,9 +126,7 @@ fn pipelined_calls_apply_in_order() {
     }
     wire.start_call(50, "pdlc.list", json!({}));
     let replies: Vec<_> = (0..=50).map(|_| wire.reply()).collect();
-    let names = replies
-        .iter()
-        .flat_map(|reply| reply["sessions"].each("name"));
+    let names = replies.iter().flat_map(|reply| reply["sessions"].each("name"));
     assert!(names.eq((0..50).rev().map(|id| id.to_string())));
 }
 
@@ -199,10 +157,7 @@ fn a_long_import_reports_progress() {
     wire.request(1, "tools/call", json!({"name": "testrun.import", "arguments": {"paths": [path]}, "_meta": {"progressToken": "t"}}));
     let note = wire.receive();
     assert_eq!(
-        (
-            note["method"].text(),
-            note["params"]["progressToken"].text()
-        ),
+        (note["method"].text(), note["params"]["progressToken"].text()),
         ("notifications/progress", "t")
     );
     assert!(note["params"]["progress"].as_f64() <= note["params"]["total"].as_f64());
@@ -223,39 +178,22 @@ fn a_waiting_call_blocks_no_ping_and_leaves_nothing_when_cancelled() {
     wire.ask("ping", json!({}));
     drop(rival);
     wire.start_call(2, "testrun.list", json!({}));
-    let listed = std::iter::repeat_with(|| wire.receive())
-        .find(|answer| answer["id"] == 2)
-        .unwrap();
-    assert_eq!(
-        listed["result"]["structuredContent"]["runs"]
-            .each("suite")
-            .len(),
-        1
-    );
+    let listed =
+        std::iter::repeat_with(|| wire.receive()).find(|answer| answer["id"] == 2).unwrap();
+    assert_eq!(listed["result"]["structuredContent"]["runs"].each("suite").len(), 1);
 }
 
 #[track_caller]
 fn assert_ends_quietly(mut server: std::process::Child) {
     let mut said = String::new();
-    server
-        .stderr
-        .take()
-        .unwrap()
-        .read_to_string(&mut said)
-        .unwrap();
-    assert_eq!(
-        (server.wait().unwrap().code(), said.as_str()),
-        (Some(0), "")
-    );
+    server.stderr.take().unwrap().read_to_string(&mut said).unwrap();
+    assert_eq!((server.wait().unwrap().code(), said.as_str()), (Some(0), ""));
 }
 
 #[test]
 fn the_end_of_input_ends_the_server_quietly() {
     let p = Project::new();
-    for mut wire in [
-        Wire::open(p.shipgate()),
-        Wire::greet(p.shipgate(), "test").0,
-    ] {
+    for mut wire in [Wire::open(p.shipgate()), Wire::greet(p.shipgate(), "test").0] {
         drop(wire.server.stdin.take());
         assert_ends_quietly(wire.server);
     }
@@ -283,9 +221,6 @@ fn a_closed_pipe_ends_the_server_quietly() {
 fn an_interrupt_ends_the_server_quietly() {
     let p = Project::new();
     let (wire, _) = Wire::greet(p.shipgate(), "test");
-    p.command("sh")
-        .args(["-c", &format!("kill -INT {}", wire.server.id())])
-        .status()
-        .unwrap();
+    p.command("sh").args(["-c", &format!("kill -INT {}", wire.server.id())]).status().unwrap();
     assert_ends_quietly(wire.server);
 }

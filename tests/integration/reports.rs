@@ -26,10 +26,7 @@ fn folder() -> PathBuf {
 
 fn fixtures() -> Vec<Fixture> {
     let index = fs::read_to_string(folder().join("expected.jsonl")).unwrap();
-    index
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+    index.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// The snapshot, having checked that the exit status agrees with its verdict.
@@ -73,12 +70,8 @@ fn every_fixture_grades_as_its_runner_did() {
 /// Checks that saving a report this way changes nothing of its snapshot: no count, id or excerpt.
 fn assert_same_when_saved(save: impl Fn(&str) -> Vec<u8>) {
     static ORIGINALS: LazyLock<Vec<(PathBuf, Value)>> = LazyLock::new(|| {
-        let paths = fixtures()
-            .into_iter()
-            .map(|fixture| folder().join(fixture.file));
-        paths
-            .map(|path| (path.clone(), grade(&path, None)))
-            .collect()
+        let paths = fixtures().into_iter().map(|fixture| folder().join(fixture.file));
+        paths.map(|path| (path.clone(), grade(&path, None))).collect()
     });
     let scratch = TempDir::new().unwrap();
     let saved = scratch.path().join("report");
@@ -109,9 +102,7 @@ fn crlf_changes_nothing() {
 #[test]
 fn colour_changes_nothing() {
     assert_same_when_saved(|text| {
-        text.replace('\n', "\x1b[0m\n\x1b[1;32m")
-            .replace("ok", "\x1b[32mok\x1b[0m")
-            .into()
+        text.replace('\n', "\x1b[0m\n\x1b[1;32m").replace("ok", "\x1b[32mok\x1b[0m").into()
     });
 }
 

@@ -27,11 +27,7 @@ fn a_verdict_has_the_git_state_of_its_first_results() {
     p.commit();
     let snapshot = p.call("pdlc.verify", json!({"testRunId": clean}))["snapshot"].take();
     assert_eq!(
-        json!([
-            snapshot["gitSha"],
-            snapshot["branch"],
-            snapshot["workingTreeClean"]
-        ]),
+        json!([snapshot["gitSha"], snapshot["branch"], snapshot["workingTreeClean"]]),
         json!([head, "main", true])
     );
 }
@@ -52,26 +48,16 @@ fn recording_is_all_or_nothing_and_keeps_attempts() {
 
     let again = json!([{"caseId": "fine", "status": "PASSED", "durationMs": 12.4}, {"caseId": "hold", "status": "Not run"}]);
     assert_eq!(
-        p.call(
-            "testrun.record_results",
-            json!({"testRunId": run, "results": again})
-        )["recorded"],
+        p.call("testrun.record_results", json!({"testRunId": run, "results": again}))["recorded"],
         2
     );
     let snapshot = p.latest()["snapshot"].take();
     assert_eq!(
-        json!([
-            snapshot["flaky"],
-            snapshot["pending"],
-            snapshot["reliabilityKpi"]
-        ]),
+        json!([snapshot["flaky"], snapshot["pending"], snapshot["reliabilityKpi"]]),
         json!([1, 1, 0.5])
     );
     let row = &p.call("testrun.get", json!({"testRunId": run, "caseId": "fine"}))["results"][0];
-    assert_eq!(
-        *row,
-        json!({"caseId": "fine", "status": "pass", "durationMs": 12, "attempts": 2})
-    );
+    assert_eq!(*row, json!({"caseId": "fine", "status": "pass", "durationMs": 12, "attempts": 2}));
 }
 
 #[test]
@@ -80,10 +66,7 @@ fn shards_merge_and_a_file_counts_once() {
     p.write("out/shards/1.xml", junit("due"));
     p.write("out/shards/2.tap", "1..1\nok 1 - renew\n");
     p.write("out/shards/notes.txt", "Not a report.\n");
-    let first = p.call(
-        "testrun.import",
-        json!({"paths": ["out/shards", "out/*/1.xml"]}),
-    );
+    let first = p.call("testrun.import", json!({"paths": ["out/shards", "out/*/1.xml"]}));
     assert!(first.concern("no_exit_code").is_object());
     p.write("out/shards/3.xml", junit("fine"));
     let more = p.call(
@@ -99,10 +82,7 @@ fn shards_merge_and_a_file_counts_once() {
             "testrun.import",
             json!({"paths": ["out/shards"], "testRunId": "latest", "exitCode": 1}),
         );
-        assert_eq!(
-            json!([red["snapshot"]["passed"], red["snapshot"]["failed"]]),
-            json!([3, 1])
-        );
+        assert_eq!(json!([red["snapshot"]["passed"], red["snapshot"]["failed"]]), json!([3, 1]));
     }
 }
 
@@ -113,11 +93,7 @@ fn a_result_from_a_report_is_locked() {
     let lie = json!({"testRunId": "latest", "results": [{"caseId": "fine", "status": "pass"}]});
     p.refuses("result_locked", "testrun.record_results", lie);
     let rerun = p.write("out/junit.xml", junit("hold fine"));
-    p.refuses(
-        "result_locked",
-        "testrun.import",
-        json!({"paths": [rerun], "testRunId": "latest"}),
-    );
+    p.refuses("result_locked", "testrun.import", json!({"paths": [rerun], "testRunId": "latest"}));
     p.refuses(
         "bad_argument",
         "testrun.import",
@@ -153,24 +129,9 @@ fn lists_come_in_pages_newest_first() {
         .collect();
     ids.reverse();
     p.call("testrun.create", json!({"suite": "other"}));
-    let listed = pages(
-        &p,
-        "testrun.list",
-        json!({"suite": "default", "limit": 2}),
-        "runs",
-    );
-    assert_eq!(
-        listed
-            .iter()
-            .map(|run| run["testRunId"].clone())
-            .collect::<Vec<_>>(),
-        ids
-    );
-    p.refuses(
-        "bad_argument",
-        "testrun.list",
-        json!({"cursor": "elsewhere"}),
-    );
+    let listed = pages(&p, "testrun.list", json!({"suite": "default", "limit": 2}), "runs");
+    assert_eq!(listed.iter().map(|run| run["testRunId"].clone()).collect::<Vec<_>>(), ids);
+    p.refuses("bad_argument", "testrun.list", json!({"cursor": "elsewhere"}));
 }
 
 #[test]
@@ -181,21 +142,12 @@ fn replies_stay_small_and_counts_exact_for_a_large_run() {
     p.edit_code();
     let reply = p.test(&numbered(1000, &format!("{long}:fail")));
     assert_eq!(
-        json!([
-            reply["snapshot"]["failed"],
-            reply["snapshot"]["frozenRegressionCount"]
-        ]),
+        json!([reply["snapshot"]["failed"], reply["snapshot"]["frozenRegressionCount"]]),
         json!([1000, 3000])
     );
     assert!(reply.to_string().len() < 12_000);
     assert_eq!(
-        pages(
-            &p,
-            "testrun.get",
-            json!({"testRunId": "latest", "limit": 1000}),
-            "results"
-        )
-        .len(),
+        pages(&p, "testrun.get", json!({"testRunId": "latest", "limit": 1000}), "results").len(),
         1000
     );
 }
@@ -205,20 +157,11 @@ fn long_texts_are_cut_or_refused() {
     let p = Project::new();
     let run = p.record("");
     let record = |id: &str| json!({"testRunId": run, "results": [{"caseId": id, "status": "fail", "message": format!("start{}end", "\"".repeat(99_000))}]});
-    p.refuses(
-        "too_large",
-        "testrun.record_results",
-        record(&"x".repeat(4097)),
-    );
+    p.refuses("too_large", "testrun.record_results", record(&"x".repeat(4097)));
     let longest = "x".repeat(4096);
     p.call("testrun.record_results", record(&longest));
     assert!(p.latest().to_string().len() < 12_000);
-    let case = pages(
-        &p,
-        "testrun.get",
-        json!({"testRunId": run, "caseId": longest}),
-        "results",
-    );
+    let case = pages(&p, "testrun.get", json!({"testRunId": run, "caseId": longest}), "results");
     assert!(
         case[0]["message"].text().starts_with("start")
             && case[0]["message"].text().ends_with("end")
@@ -231,21 +174,14 @@ fn long_texts_are_cut_or_refused() {
 #[test]
 fn the_start_directory_is_the_first_that_is_set() {
     let projects = [(); 4].map(|()| Project::without_git());
-    let roots = projects
-        .each_ref()
-        .map(|project| project.root.to_str().unwrap());
+    let roots = projects.each_ref().map(|project| project.root.to_str().unwrap());
     let variables = [
         ("SHIPGATE_ROOT", roots[0]),
         ("QA_PROJECT_ROOT", roots[1]),
         ("CLAUDE_PROJECT_DIR", roots[2]),
     ];
     for (position, project) in projects.iter().enumerate() {
-        projects[3]
-            .server_with(&variables[position..])
-            .call("testrun.create", json!({}));
-        assert_eq!(
-            project.call("testrun.list", json!({}))["runs"].each("suite"),
-            ["default"]
-        );
+        projects[3].server_with(&variables[position..]).call("testrun.create", json!({}));
+        assert_eq!(project.call("testrun.list", json!({}))["runs"].each("suite"), ["default"]);
     }
 }

@@ -21,18 +21,11 @@ fn a_kill_loses_nothing_acknowledged_and_leaves_no_half_run() {
         wire.server.wait().unwrap();
     }
     let runs = p.call("testrun.list", json!({}))["runs"].take();
-    assert!(
-        acknowledged
-            .iter()
-            .all(|id| runs.each("testRunId").contains(&id.text()))
-    );
+    assert!(acknowledged.iter().all(|id| runs.each("testRunId").contains(&id.text())));
     for id in runs.each("testRunId") {
         let snapshot = p.call("pdlc.verify", json!({"testRunId": id}))["snapshot"].take();
         assert_eq!(
-            json!([
-                snapshot["passed"],
-                snapshot["failureBuckets"]["assertion"]["count"]
-            ]),
+            json!([snapshot["passed"], snapshot["failureBuckets"]["assertion"]["count"]]),
             json!([500, 500])
         );
     }
@@ -42,23 +35,14 @@ fn a_kill_loses_nothing_acknowledged_and_leaves_no_half_run() {
 fn eight_processes_create_and_write_one_store() {
     let p = Project::new();
     let import = json!({"paths": [p.write("out/junit.xml", junit("due fine"))]});
-    let mut servers: Vec<_> = (0..8)
-        .map(|_| Wire::greet(p.shipgate(), "test").0)
-        .collect();
+    let mut servers: Vec<_> = (0..8).map(|_| Wire::greet(p.shipgate(), "test").0).collect();
     for id in 0..5 {
-        servers
-            .iter_mut()
-            .for_each(|wire| wire.start_call(id, "testrun.import", import.clone()));
+        servers.iter_mut().for_each(|wire| wire.start_call(id, "testrun.import", import.clone()));
     }
     for wire in &mut servers {
         (0..5).for_each(|_| assert_eq!(wire.reply()["snapshot"]["passed"], 2));
     }
-    assert_eq!(
-        p.call("testrun.list", json!({}))["runs"]
-            .each("suite")
-            .len(),
-        40
-    );
+    assert_eq!(p.call("testrun.list", json!({}))["runs"].each("suite").len(), 40);
 }
 
 #[track_caller]
@@ -76,12 +60,7 @@ fn a_newer_foreign_or_damaged_store_is_left_as_it_was() {
     let p = Project::new();
     p.test("due");
     let whole = fs::read(p.store()).unwrap();
-    let alter = |sql| {
-        rusqlite::Connection::open(p.store())
-            .unwrap()
-            .execute_batch(sql)
-            .unwrap()
-    };
+    let alter = |sql| rusqlite::Connection::open(p.store()).unwrap().execute_batch(sql).unwrap();
     alter("PRAGMA user_version = 999");
     assert_refused_untouched(&p, "newer Shipgate");
     alter("PRAGMA user_version = 0; PRAGMA application_id = 0");
@@ -95,13 +74,12 @@ fn a_newer_foreign_or_damaged_store_is_left_as_it_was() {
 #[test]
 fn a_folder_that_cannot_be_written_is_named() {
     let p = Project::new();
-    let hint = p
-        .server_with(&[("SHIPGATE_DB", "src/loans.py/store.db")])
-        .refuses("store_error", "testrun.create", json!({}));
-    assert!(
-        hint.contains("loans.py") && hint.contains("writable"),
-        "{hint}"
+    let hint = p.server_with(&[("SHIPGATE_DB", "src/loans.py/store.db")]).refuses(
+        "store_error",
+        "testrun.create",
+        json!({}),
     );
+    assert!(hint.contains("loans.py") && hint.contains("writable"), "{hint}");
 }
 
 #[cfg(unix)]
@@ -115,17 +93,10 @@ fn a_full_disk_changes_nothing() {
     let server = Client::start(limited);
     let large = p.write("out/large.xml", junit(&numbered(30_000, "")));
     assert!(
-        server
-            .refuses("store_error", "testrun.import", json!({"paths": [large]}))
-            .contains("room")
+        server.refuses("store_error", "testrun.import", json!({"paths": [large]})).contains("room")
     );
     assert!(fs::read(p.store()).unwrap() == before);
-    assert_eq!(
-        server
-            .call("pdlc.verify", json!({"testRunId": "latest"}))
-            .standing(),
-        "ready"
-    );
+    assert_eq!(server.call("pdlc.verify", json!({"testRunId": "latest"})).standing(), "ready");
 }
 
 #[test]
@@ -158,10 +129,7 @@ fn pruning_keeps_what_is_needed() {
     let newest = run("due");
     let before = p.latest();
 
-    assert_eq!(
-        p.cli("prune --keep 1 --dry-run").stdout,
-        "Would free 3 runs, leaving 5.\n"
-    );
+    assert_eq!(p.cli("prune --keep 1 --dry-run").stdout, "Would free 3 runs, leaving 5.\n");
     assert_eq!(p.cli("prune").stdout, "Freed 0 runs, leaving 8.\n");
     assert_eq!(p.cli("prune --keep 1").stdout, "Freed 3 runs, leaving 5.\n");
     assert_eq!(
@@ -170,8 +138,7 @@ fn pruning_keeps_what_is_needed() {
     );
     assert_eq!(p.latest(), before);
     assert_eq!(
-        p.call("pdlc.verify", json!({"testRunId": released}))
-            .concern("code_changed")["files"],
+        p.call("pdlc.verify", json!({"testRunId": released})).concern("code_changed")["files"],
         json!(["src/loans.py"])
     );
 }
@@ -181,10 +148,7 @@ fn pruning_keeps_what_is_needed() {
 #[ignore = "writes fixtures/stores/new.db and new.baseline"]
 fn write_a_fixture_store() {
     let p = Project::new();
-    p.cli_with_input(
-        "hook",
-        r#"{"hook_event_name": "SessionStart", "session_id": "talk"}"#,
-    );
+    p.cli_with_input("hook", r#"{"hook_event_name": "SessionStart", "session_id": "talk"}"#);
     let session = p.call("project.initialize", json!({"name": "Fines"}))["sessionId"].take();
     let made = p.call(
         "feature.implement",
@@ -192,37 +156,21 @@ fn write_a_fixture_store() {
     );
     let criterion = |n: usize| &made["acceptanceCriteria"][n]["acId"];
     let ties = json!([{"acId": criterion(0), "caseId": "fine", "title": "Fines grow"}, {"acId": criterion(1), "caseId": "mail*"}]);
-    p.call(
-        "feature.verify",
-        json!({"featureId": made["featureId"], "cases": ties}),
-    );
+    p.call("feature.verify", json!({"featureId": made["featureId"], "cases": ties}));
     p.call("qa_plan", json!({"task": "Cap fines", "critical_points": [{"description": "fee", "expect": "failed"}], "kind": "run"}));
     p.freeze("due fine hold old sms mail");
-    p.call(
-        "release.ship",
-        json!({"testRunId": "latest", "version": "1.0", "sessionId": session}),
-    );
+    p.call("release.ship", json!({"testRunId": "latest", "version": "1.0", "sessionId": session}));
     p.cli("rename fine fee");
     p.cli("retire old --reason 'No longer offered'");
     p.cli("waive sms --reason 'The gateway is down' --expires 2999-01-01");
-    p.call(
-        "case.waive_ac",
-        json!({"acId": criterion(1), "reason": "Next month"}),
-    );
+    p.call("case.waive_ac", json!({"acId": criterion(1), "reason": "Next month"}));
     p.edit_code();
     p.test_with(
         "due fee:fail hold:skip sms:fail mail:fail",
         json!({"featureId": made["featureId"]}),
     );
-    p.cli_with_input(
-        "hook",
-        r#"{"hook_event_name": "Stop", "session_id": "talk"}"#,
-    );
-    fs::write(
-        fixture("stores/new.baseline"),
-        p.cli("baseline export").stdout,
-    )
-    .unwrap();
+    p.cli_with_input("hook", r#"{"hook_event_name": "Stop", "session_id": "talk"}"#);
+    fs::write(fixture("stores/new.baseline"), p.cli("baseline export").stdout).unwrap();
     fs::copy(p.store(), fixture("stores/new.db")).unwrap();
 }
 
@@ -230,10 +178,7 @@ fn write_a_fixture_store() {
 fn a_store_and_a_baseline_in_format_1_open_whole() {
     let p = Project::new();
     p.edit_code();
-    p.write(
-        ".git/shipgate/store.db",
-        fs::read(fixture("stores/format-1.db")).unwrap(),
-    );
+    p.write(".git/shipgate/store.db", fs::read(fixture("stores/format-1.db")).unwrap());
     let reply = p.latest();
     let snapshot = &reply["snapshot"];
     assert_eq!(
@@ -241,10 +186,7 @@ fn a_store_and_a_baseline_in_format_1_open_whole() {
         json!([{"caseId": "fee", "reason": "failed"}, {"caseId": "hold", "reason": "skipped"}])
     );
     assert_eq!(
-        (
-            &snapshot["waivedCaseIds"],
-            snapshot["topFailures"].each("bucket")
-        ),
+        (&snapshot["waivedCaseIds"], snapshot["topFailures"].each("bucket")),
         (&json!(["mail", "sms"]), vec!["assertion"])
     );
     assert_eq!(
@@ -252,68 +194,35 @@ fn a_store_and_a_baseline_in_format_1_open_whole() {
         ["failure_owed", "partial_run", "not_run", "waived_failures"]
     );
 
-    let case = p.call(
-        "testrun.get",
-        json!({"testRunId": "latest", "caseId": "fee"}),
-    );
+    let case = p.call("testrun.get", json!({"testRunId": "latest", "caseId": "fee"}));
     assert_eq!(
-        (
-            case["results"].each("title"),
-            case["history"].each("status")
-        ),
+        (case["results"].each("title"), case["history"].each("status")),
         (vec!["Fines grow"], vec!["fail", "pass"])
     );
     assert_eq!(case["results"].each("message"), [crate::support::ASSERTION]);
     assert_eq!(
-        p.call(
-            "testrun.get",
-            json!({"testRunId": "latest", "status": "pass"})
-        )["results"][0]["durationMs"],
+        p.call("testrun.get", json!({"testRunId": "latest", "status": "pass"}))["results"][0]["durationMs"],
         250
     );
-    assert_eq!(
-        p.call("pdlc.list", json!({}))["sessions"].each("state"),
-        ["DONE"]
-    );
+    assert_eq!(p.call("pdlc.list", json!({}))["sessions"].each("state"), ["DONE"]);
     assert_eq!(
         p.cli("log --format json").json()["entries"].each("kind"),
         ["waive", "waive", "retire", "rename", "ship", "freeze"]
     );
-    let plan = p.call(
-        "verify_plan",
-        json!({"plan_id": "a68c7cad38fe", "test_run_id": "latest"}),
-    );
-    assert_eq!(
-        json!([plan["status"], plan["kind"]]),
-        json!(["passed", "run"])
-    );
-    let stop = p
-        .cli_with_input(
-            "hook",
-            r#"{"hook_event_name": "Stop", "session_id": "talk"}"#,
-        )
-        .json();
+    let plan = p.call("verify_plan", json!({"plan_id": "a68c7cad38fe", "test_run_id": "latest"}));
+    assert_eq!(json!([plan["status"], plan["kind"]]), json!(["passed", "run"]));
+    let stop =
+        p.cli_with_input("hook", r#"{"hook_event_name": "Stop", "session_id": "talk"}"#).json();
     assert!(
         stop["decision"].is_null() && stop["systemMessage"].text().contains("The gateway is down")
     );
 
-    p.write(
-        "out/format-1.baseline",
-        fs::read(fixture("stores/format-1.baseline")).unwrap(),
-    );
+    p.write("out/format-1.baseline", fs::read(fixture("stores/format-1.baseline")).unwrap());
     p.write("out/next.xml", junit("due fee sms:fail mail:fail"));
-    let graded = p
-        .cli("grade out/next.xml --baseline out/format-1.baseline --format json")
-        .json();
+    let graded = p.cli("grade out/next.xml --baseline out/format-1.baseline --format json").json();
     assert_eq!(
-        (
-            graded["snapshot"]["frozenRegressions"].each("caseId"),
-            &graded["snapshot"]["waived"]
-        ),
+        (graded["snapshot"]["frozenRegressions"].each("caseId"), &graded["snapshot"]["waived"]),
         (vec!["hold"], &json!(2))
     );
-    assert_eq!(
-        p.test("due fee hold").concern("flaky")["caseIds"],
-        json!(["fee"])
-    );
+    assert_eq!(p.test("due fee hold").concern("flaky")["caseIds"], json!(["fee"]));
 }

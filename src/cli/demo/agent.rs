@@ -57,8 +57,7 @@ fn isolated(mut command: Command, project: &TempDir) -> Command {
 
 fn git(project: &TempDir, args: &[&str]) -> bool {
     let mut git = isolated(Command::new("git"), project);
-    git.args(["-c", "user.name=demo", "-c", "user.email=demo@example.com"])
-        .args(args);
+    git.args(["-c", "user.name=demo", "-c", "user.email=demo@example.com"]).args(args);
     git.output().is_ok_and(|done| done.status.success())
 }
 
@@ -70,16 +69,10 @@ impl Agent {
         if !git(&project, &["init"]) {
             command.env("SHIPGATE_DB", project.path().join("store.db"));
         }
-        let mut server = command
-            .args(["--root", "."])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
-        let (requests, replies) = server
-            .stdin
-            .take()
-            .zip(server.stdout.take())
-            .ok_or(io::ErrorKind::BrokenPipe)?;
+        let mut server =
+            command.args(["--root", "."]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (requests, replies) =
+            server.stdin.take().zip(server.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let replies = BufReader::new(replies);
         let mut agent = Self {
             project,
@@ -115,10 +108,7 @@ impl Agent {
     }
 
     pub fn scene(&mut self, story: &'static str) {
-        self.transcript.scenes.push(Scene {
-            story,
-            calls: Vec::new(),
-        });
+        self.transcript.scenes.push(Scene { story, calls: Vec::new() });
     }
 
     pub fn call(&mut self, tool: Tool, arguments: Value) -> io::Result<Value> {
@@ -128,11 +118,7 @@ impl Agent {
             || io::Error::other(format!("{tool} answered {}", result["content"][0]["text"]));
         let reply = result.get("structuredContent").ok_or_else(refused)?;
         if let Some(scene) = self.transcript.scenes.last_mut() {
-            scene.calls.push(Call {
-                tool,
-                arguments,
-                reply: reply.clone(),
-            });
+            scene.calls.push(Call { tool, arguments, reply: reply.clone() });
         }
         Ok(reply.clone())
     }
@@ -144,10 +130,7 @@ impl Agent {
         self.requests.write_all(format!("{request}\n").as_bytes())?;
         let mut line = String::new();
         self.replies.read_line(&mut line)?;
-        Ok(serde_json::from_str::<Value>(&line)?
-            .get("result")
-            .cloned()
-            .unwrap_or_default())
+        Ok(serde_json::from_str::<Value>(&line)?.get("result").cloned().unwrap_or_default())
     }
 
     pub fn finish(mut self) -> io::Result<Transcript> {
@@ -183,11 +166,7 @@ impl Transcript {
 impl Call {
     fn summary(&self) -> Vec<String> {
         let reply = &self.reply;
-        let said = |value: &Value| {
-            value
-                .as_str()
-                .map_or_else(|| value.to_string(), str::to_owned)
-        };
+        let said = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let Some(message) = reply["message"].as_str() else {
             let summary = &reply["summary"];
             return vec![match reply.get("status") {
@@ -200,33 +179,19 @@ impl Call {
                 None => format!("Plan {} stored.", said(&reply["plan_id"])),
             }];
         };
-        let paint = match (
-            reply["readiness"]["ready"].as_bool(),
-            reply["snapshot"]["verdict"].as_str(),
-        ) {
-            (Some(true), _) => style::good,
-            (_, Some("fail")) => style::bad,
-            (_, Some(_)) => style::wary,
-            _ => |text: &str| text.to_owned(),
-        };
+        let paint =
+            match (reply["readiness"]["ready"].as_bool(), reply["snapshot"]["verdict"].as_str()) {
+                (Some(true), _) => style::good,
+                (_, Some("fail")) => style::bad,
+                (_, Some(_)) => style::wary,
+                _ => |text: &str| text.to_owned(),
+            };
         let mut sentences = message.split_inclusive(". ").map(str::trim_end);
-        let mut lines: Vec<_> = sentences
-            .next()
-            .map(paint)
-            .into_iter()
-            .chain(sentences.map(str::to_owned))
-            .collect();
-        let failures = reply["snapshot"]["topFailures"]
-            .as_array()
-            .into_iter()
-            .flatten();
+        let mut lines: Vec<_> =
+            sentences.next().map(paint).into_iter().chain(sentences.map(str::to_owned)).collect();
+        let failures = reply["snapshot"]["topFailures"].as_array().into_iter().flatten();
         lines.extend(failures.map(|top| {
-            format!(
-                "{}:{}: {}",
-                said(&top["file"]),
-                top["line"],
-                said(&top["excerpt"])
-            )
+            format!("{}:{}: {}", said(&top["file"]), top["line"], said(&top["excerpt"]))
         }));
         lines
     }

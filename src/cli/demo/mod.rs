@@ -37,21 +37,16 @@ fn play(agent: &mut Agent) -> io::Result<()> {
         Tool::Implement,
         json!({"title": "Cap fines", "acceptanceCriteria": ["A fine stops growing"], "sessionId": session}),
     )?;
-    let (criterion, feature) = (
-        &feature["acceptanceCriteria"][0]["acId"],
-        &feature["featureId"],
-    );
+    let (criterion, feature) = (&feature["acceptanceCriteria"][0]["acId"], &feature["featureId"]);
     let cases = json!([{"acId": criterion, "caseId": "*::test_fine_is_capped"}]);
     agent.call(
         Tool::TieCases,
         json!({"featureId": feature, "cases": cases, "sessionId": session}),
     )?;
     let points = ["test_fine_is_capped", "test_no_fine_when_on_time"];
-    let plan = agent.call(
-        Tool::Plan,
-        json!({"task": "Cap fines", "critical_points": points}),
-    )?["plan_id"]
-        .take();
+    let plan =
+        agent.call(Tool::Plan, json!({"task": "Cap fines", "critical_points": points}))?["plan_id"]
+            .take();
     let run_tests = |agent: &mut Agent, report, exit_code: i32| {
         agent.write("junit.xml", report)?;
         agent.call(
@@ -78,10 +73,7 @@ fn play(agent: &mut Agent) -> io::Result<()> {
 
     agent.scene("It commits, which changes nothing, and ships.");
     agent.commit();
-    agent.call(
-        Tool::Verify,
-        json!({"testRunId": "latest", "sessionId": session}),
-    )?;
+    agent.call(Tool::Verify, json!({"testRunId": "latest", "sessionId": session}))?;
     agent.call(Tool::Freeze, json!({"testRunId": "latest"}))?;
     agent.call(
         Tool::Ship,

@@ -14,17 +14,9 @@ use crate::text::plain;
 const LEAST_HEIGHT: u64 = 4;
 
 pub fn html(review: &Review) -> Result<String> {
-    let most = review
-        .recent
-        .iter()
-        .map(|run| run.passed + run.failed + run.skipped)
-        .max()
-        .unwrap_or(0);
-    let bars: Vec<_> = review
-        .recent
-        .iter()
-        .map(|run| Bar::new(run, most))
-        .collect();
+    let most =
+        review.recent.iter().map(|run| run.passed + run.failed + run.skipped).max().unwrap_or(0);
+    let bars: Vec<_> = review.recent.iter().map(|run| Bar::new(run, most)).collect();
     let values = context! {
         review => Value::from(Serde(review)),
         bars => Value::from(Serde(&bars)),
@@ -51,11 +43,7 @@ struct Bar<'a> {
 impl<'a> Bar<'a> {
     fn new(run: &'a RunSummary, most: u64) -> Self {
         let height = |cases: u64| {
-            if cases == 0 {
-                0
-            } else {
-                (cases * 100 / most).max(LEAST_HEIGHT)
-            }
+            if cases == 0 { 0 } else { (cases * 100 / most).max(LEAST_HEIGHT) }
         };
         Self {
             run,

@@ -59,37 +59,23 @@ fn causes(review: &Review) -> Vec<String> {
 }
 
 fn regressions(review: &Review) -> Vec<String> {
-    review
-        .snapshot
-        .frozen
-        .as_ref()
-        .map_or_else(Vec::new, |frozen| {
-            let cases = frozen
-                .listed
-                .iter()
-                .map(|case| format!("{}: {}", literal(&case.case_id), case.reason));
-            bullets("", cases, frozen.count)
-        })
+    review.snapshot.frozen.as_ref().map_or_else(Vec::new, |frozen| {
+        let cases =
+            frozen.listed.iter().map(|case| format!("{}: {}", literal(&case.case_id), case.reason));
+        bullets("", cases, frozen.count)
+    })
 }
 
 fn concerns(review: &Review) -> Vec<String> {
     let mut lines = Vec::new();
     for concern in &review.concerns {
-        let weight = if concern.blocking {
-            "**blocks**"
-        } else {
-            "note"
-        };
+        let weight = if concern.blocking { "**blocks**" } else { "note" };
         lines.push(format!(
             "- `{}` ({weight}): {}",
             concern.code,
             prose(&concern.detail.replace('`', "\""))
         ));
-        lines.extend(bullets(
-            "  ",
-            concern.subjects().map(literal),
-            concern.subject_count(),
-        ));
+        lines.extend(bullets("  ", concern.subjects().map(literal), concern.subject_count()));
     }
     lines
 }
@@ -97,21 +83,14 @@ fn concerns(review: &Review) -> Vec<String> {
 fn waivers(review: &Review) -> Vec<String> {
     let mut lines = Vec::new();
     for waived in review.waivers.iter().take(CAUSES) {
-        let until = waived
-            .waiver
-            .expires_at
-            .map(|end| format!(", until {end}"))
-            .unwrap_or_default();
+        let until =
+            waived.waiver.expires_at.map(|end| format!(", until {end}")).unwrap_or_default();
         lines.push(format!(
             "- {}{until}: {}",
             count(waived.count, "case"),
             prose(&head(&waived.waiver.reason, ITEM_BYTES))
         ));
-        lines.extend(bullets(
-            "  ",
-            waived.cases.iter().map(literal),
-            waived.count,
-        ));
+        lines.extend(bullets("  ", waived.cases.iter().map(literal), waived.count));
     }
     lines
 }
@@ -119,10 +98,7 @@ fn waivers(review: &Review) -> Vec<String> {
 fn bullets(indent: &str, items: impl Iterator<Item = String>, total: u64) -> Vec<String> {
     let mut items: Vec<_> = items.take(ITEMS).collect();
     items.extend(remainder(total, items.len()));
-    items
-        .iter()
-        .map(|item| format!("{indent}- {item}"))
-        .collect()
+    items.iter().map(|item| format!("{indent}- {item}")).collect()
 }
 
 /// An id, a path or a message. It goes in a code span unless it holds something that a careless
@@ -142,11 +118,8 @@ fn prose(text: &str) -> String {
     let mut safe = String::new();
     for (position, &c) in text.iter().enumerate() {
         let (before, after) = text.split_at(position);
-        let inside_word = || {
-            [before.last(), after.get(1)]
-                .iter()
-                .all(|c| c.is_some_and(|c| c.is_alphanumeric()))
-        };
+        let inside_word =
+            || [before.last(), after.get(1)].iter().all(|c| c.is_some_and(|c| c.is_alphanumeric()));
         match c {
             '<' => safe += "&lt;",
             '>' => safe += "&gt;",

@@ -15,16 +15,10 @@ use crate::grade::snapshot::{GitState, Origin};
 
 /// `main at 1a2b3c4, with uncommitted changes`
 fn place_in_git(git: &GitState) -> Option<String> {
-    let commit = git
-        .git_sha
-        .as_deref()
-        .map(|sha| sha.get(..7).unwrap_or(sha));
+    let commit = git.git_sha.as_deref().map(|sha| sha.get(..7).unwrap_or(sha));
     let place: Vec<_> = git.branch.as_deref().into_iter().chain(commit).collect();
-    let state = if git.working_tree_clean == Some(false) {
-        ", with uncommitted changes"
-    } else {
-        ""
-    };
+    let state =
+        if git.working_tree_clean == Some(false) { ", with uncommitted changes" } else { "" };
     (!place.is_empty()).then(|| place.join(" at ") + state)
 }
 

@@ -24,10 +24,7 @@ pub fn text(review: &Review) -> String {
         Vec::from_iter(footer),
     ];
     let filled = sections.iter().filter(|lines| !lines.is_empty());
-    filled
-        .map(|lines| lines.join("\n") + "\n")
-        .collect::<Vec<_>>()
-        .join("\n")
+    filled.map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
 
 fn next_step(review: &Review) -> Vec<String> {
@@ -38,10 +35,9 @@ fn next_step(review: &Review) -> Vec<String> {
             style::strong(format!("Next, {}:", step.action)),
             one_line(&repair.hint)
         )],
-        (None, Verdict::InProgress) => vec![format!(
-            "{} Run tests, and check that the runner finds them.",
-            step.reason
-        )],
+        (None, Verdict::InProgress) => {
+            vec![format!("{} Run tests, and check that the runner finds them.", step.reason)]
+        }
         (None, _) => Vec::new(),
     }
 }
@@ -50,11 +46,7 @@ fn causes(review: &Review) -> Vec<String> {
     let mut lines = Vec::new();
     for cause in review.causes.iter().take(CAUSES) {
         let heading = format!("{} ({})", cause.bucket, count(cause.count, "case"));
-        lines.push(format!(
-            "{} {}",
-            style::bad(&heading),
-            one_line(cause.excerpt)
-        ));
+        lines.push(format!("{} {}", style::bad(&heading), one_line(cause.excerpt)));
         let cases = cause.cases.iter().map(|case| match case.location {
             Some(location) => format!("{location} {}", case.id),
             None => case.id.to_string(),
@@ -71,25 +63,14 @@ fn regressions(review: &Review) -> Vec<String> {
     let Some(frozen) = &review.snapshot.frozen else {
         return Vec::new();
     };
-    let cases = frozen
-        .listed
-        .iter()
-        .map(|case| format!("{} ({})", case.case_id, case.reason));
-    [
-        vec![style::bad("frozen and not passing")],
-        items(cases, frozen.count),
-    ]
-    .concat()
+    let cases = frozen.listed.iter().map(|case| format!("{} ({})", case.case_id, case.reason));
+    [vec![style::bad("frozen and not passing")], items(cases, frozen.count)].concat()
 }
 
 fn waivers(review: &Review) -> Vec<String> {
     let mut lines = Vec::new();
     for waived in review.waivers.iter().take(CAUSES) {
-        let until = waived
-            .waiver
-            .expires_at
-            .map(|end| format!(" until {end}"))
-            .unwrap_or_default();
+        let until = waived.waiver.expires_at.map(|end| format!(" until {end}")).unwrap_or_default();
         lines.push(format!(
             "{} {}",
             style::strong(format!("waived{until}")),
@@ -115,10 +96,8 @@ fn concerns(review: &Review) -> Vec<String> {
 }
 
 fn items(items: impl Iterator<Item = impl ToString>, total: u64) -> Vec<String> {
-    let mut lines: Vec<_> = items
-        .take(ITEMS)
-        .map(|item| format!("  {}", one_line(&item.to_string())))
-        .collect();
+    let mut lines: Vec<_> =
+        items.take(ITEMS).map(|item| format!("  {}", one_line(&item.to_string()))).collect();
     lines.extend(remainder(total, lines.len()).map(|more| format!("  {}", style::faint(more))));
     lines
 }

@@ -11,11 +11,8 @@ pub fn of(summary: &[&str]) -> Box<str> {
     for (number, line) in summary.iter().take(MAX_LINES).enumerate() {
         // Reports often give the message and then a trace that opens with it again.
         let repeats = |earlier: &&str| {
-            let (shorter, longer) = if earlier.len() < line.len() {
-                (earlier, line)
-            } else {
-                (line, earlier)
-            };
+            let (shorter, longer) =
+                if earlier.len() < line.len() { (earlier, line) } else { (line, earlier) };
             longer.ends_with(shorter) && shorter.contains(' ')
         };
         if summary[..number].iter().any(repeats) {
@@ -31,9 +28,5 @@ pub fn of(summary: &[&str]) -> Box<str> {
             }
         }
     }
-    if excerpt.is_empty() {
-        NO_MESSAGE.into()
-    } else {
-        excerpt.as_str().into()
-    }
+    if excerpt.is_empty() { NO_MESSAGE.into() } else { excerpt.as_str().into() }
 }

@@ -59,9 +59,7 @@ impl<'m> Gist<'m> {
         let mut gist = Self::default();
         let mut in_pytest_trace = false;
         let mut after_error_line = false;
-        let has_error_lines = message
-            .lines()
-            .any(|line| pytest_error_line(line).is_some());
+        let has_error_lines = message.lines().any(|line| pytest_error_line(line).is_some());
         for line in message.lines() {
             let error_line = pytest_error_line(line);
             if let Some(error_line) = error_line {
@@ -84,10 +82,7 @@ impl<'m> Gist<'m> {
         }
         let is_python_wait = |line: &Line| line.text.contains("TimeoutException: Message:");
         if gist.lines.iter().any(is_python_wait) {
-            gist.keep(
-                Role::Words,
-                trace::awaited_condition(message).unwrap_or_default(),
-            );
+            gist.keep(Role::Words, trace::awaited_condition(message).unwrap_or_default());
         }
         gist
     }
@@ -104,9 +99,7 @@ impl<'m> Gist<'m> {
         let log = || with_role(last_error, Role::Log);
         if !summary.iter().any(|line| line.starts_with("Locator:")) {
             let is_aim = |step: &&str| {
-                ["waiting for", "navigating to", "→ "]
-                    .iter()
-                    .any(|aim| step.starts_with(aim))
+                ["waiting for", "navigating to", "→ "].iter().any(|aim| step.starts_with(aim))
             };
             let element = log().find(|step| awaits_element(step));
             summary.extend(element.or_else(|| log().find(is_aim)));
@@ -163,10 +156,7 @@ impl<'m> Gist<'m> {
             }
             Kind::LogHeading => {
                 self.section = Section::Log;
-                self.keep(
-                    Role::Log,
-                    log_step(text.split_once(':').unwrap_or_default().1),
-                );
+                self.keep(Role::Log, log_step(text.split_once(':').unwrap_or_default().1));
             }
             Kind::Words if self.section == Section::Log => self.keep_step(log_step(text)),
             Kind::Words => {
@@ -218,17 +208,12 @@ impl<'m> Gist<'m> {
 }
 
 fn with_role<'m>(lines: &[Line<'m>], role: Role) -> impl DoubleEndedIterator<Item = &'m str> {
-    lines
-        .iter()
-        .filter(move |line| line.role == role)
-        .map(|line| line.text)
+    lines.iter().filter(move |line| line.role == role).map(|line| line.text)
 }
 
 fn awaits_element(step: &str) -> bool {
     step.strip_prefix("waiting for ").is_some_and(|aim| {
-        ["locator(", "getBy", "get_by_"]
-            .iter()
-            .any(|call| aim.starts_with(call))
+        ["locator(", "getBy", "get_by_"].iter().any(|call| aim.starts_with(call))
     })
 }
 

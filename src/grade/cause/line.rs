@@ -55,10 +55,7 @@ const OPENINGS: &[(Kind, &[&str])] = &[
 pub fn kind(line: &str) -> Kind {
     let initial = line.as_bytes().first();
     let opens = |opening: &&str| opening.as_bytes().first() == initial && line.starts_with(opening);
-    if let Some((kind, _)) = OPENINGS
-        .iter()
-        .find(|(_, openings)| openings.iter().any(opens))
-    {
+    if let Some((kind, _)) = OPENINGS.iter().find(|(_, openings)| openings.iter().any(opens)) {
         *kind
     } else if is_time_limit(line) {
         Kind::Label
@@ -73,9 +70,7 @@ pub fn kind(line: &str) -> Kind {
 
 /// Playwright's `Timeout: 5000ms`.
 fn is_time_limit(line: &str) -> bool {
-    let limit = line
-        .strip_prefix("Timeout:")
-        .and_then(|limit| limit.strip_suffix("ms"));
+    let limit = line.strip_prefix("Timeout:").and_then(|limit| limit.strip_suffix("ms"));
     limit.is_some_and(|limit| trace::is_number(limit.trim_start()))
 }
 

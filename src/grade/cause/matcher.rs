@@ -54,18 +54,10 @@ impl Matcher {
         let mut patterns = Vec::new();
         let mut phrases = Vec::new();
         for (index, rule) in RULES.iter().enumerate() {
-            let needed = rule
-                .needs
-                .iter()
-                .enumerate()
-                .map(|(bit, list)| (1 << bit, list));
+            let needed = rule.needs.iter().enumerate().map(|(bit, list)| (1 << bit, list));
             let forbidden = rule.unless.iter().map(|list| (FORBIDDEN, list));
             for (bit, list) in needed.chain(forbidden) {
-                for phrase in list
-                    .split(['|', '\n'])
-                    .map(str::trim)
-                    .filter(|p| !p.is_empty())
-                {
+                for phrase in list.split(['|', '\n']).map(str::trim).filter(|p| !p.is_empty()) {
                     patterns.push(pattern_of(phrase));
                     phrases.push(Phrase {
                         rule: index,
@@ -125,11 +117,7 @@ impl Text {
     }
 
     fn is_quoted(&self, phrase: Range<usize>) -> bool {
-        let opened = self
-            .quoted
-            .partition_point(|quote| quote.start <= phrase.start);
-        self.quoted[..opened]
-            .last()
-            .is_some_and(|quote| phrase.end <= quote.end)
+        let opened = self.quoted.partition_point(|quote| quote.start <= phrase.start);
+        self.quoted[..opened].last().is_some_and(|quote| phrase.end <= quote.end)
     }
 }

@@ -33,11 +33,7 @@ pub fn diagnose(failure: &Failure) -> Cause {
     let gist = Gist::of(&failure.message);
     let bucket = bucket_of(failure, &gist);
     let summary = gist.summary();
-    Cause {
-        bucket,
-        signature: Signature::of(bucket, &summary),
-        excerpt: excerpt::of(&summary),
-    }
+    Cause { bucket, signature: Signature::of(bucket, &summary), excerpt: excerpt::of(&summary) }
 }
 
 /// What the report knows about the phase outranks the wording, except that a runner's timeout is

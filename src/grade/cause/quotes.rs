@@ -11,15 +11,8 @@ const VALUE_LABELS: &[&str] = &[
     "value of", "failure/error", "snapshot name", "string", "not found",
 ];
 
-const PAIRS: [(&str, &str); 7] = [
-    ("\"", "\""),
-    ("'", "'"),
-    ("`", "`"),
-    ("<", ">"),
-    ("“", "”"),
-    ("‘", "’"),
-    ("«", "»"),
-];
+const PAIRS: [(&str, &str); 7] =
+    [("\"", "\""), ("'", "'"), ("`", "`"), ("<", ">"), ("“", "”"), ("‘", "’"), ("«", "»")];
 
 /// Adds the quoted ranges of a lower-case line that starts at `offset`, in order.
 pub fn find(line: &str, offset: usize, ranges: &mut Vec<Range<usize>>) {
@@ -55,9 +48,8 @@ pub fn find(line: &str, offset: usize, ranges: &mut Vec<Range<usize>>) {
 /// `Expected: 100`.
 fn value_start(line: &str) -> Option<usize> {
     // Steps of Playwright's log, and .NET's inner exceptions, open with dashes too.
-    let is_wording = ["- waiting", "- locator", "---"]
-        .iter()
-        .any(|opening| line.starts_with(opening));
+    let is_wording =
+        ["- waiting", "- locator", "---"].iter().any(|opening| line.starts_with(opening));
     if line.starts_with(['+', '-']) && !is_wording {
         return Some(1);
     }
@@ -65,9 +57,7 @@ fn value_start(line: &str) -> Option<usize> {
         return line.find('<');
     }
     let (label, _) = line.split_once(':')?;
-    VALUE_LABELS
-        .contains(&label.trim_end())
-        .then_some(label.len() + 1)
+    VALUE_LABELS.contains(&label.trim_end()).then_some(label.len() + 1)
 }
 
 fn closing(line: &str, start: usize, mark: &str) -> Option<usize> {

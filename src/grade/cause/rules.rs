@@ -20,12 +20,7 @@ pub struct Rule {
 }
 
 const fn rule(bucket: Bucket, needs: &'static [&'static str]) -> Rule {
-    Rule {
-        bucket,
-        needs,
-        unless: &[],
-        reads_quotes: false,
-    }
+    Rule { bucket, needs, unless: &[], reads_quotes: false }
 }
 
 impl Rule {
@@ -34,10 +29,7 @@ impl Rule {
     }
 
     const fn even_in_quotes(self) -> Self {
-        Self {
-            reads_quotes: true,
-            ..self
-        }
+        Self { reads_quotes: true, ..self }
     }
 }
 

@@ -15,9 +15,7 @@ const TEMPORARY_FOLDERS: &[&str] = &[
     "/tmp/", "/var/folders/", "/temp/", "\\Temp\\", "\\tmp\\", "/test-results/", "pytest-of-",
 ];
 /// Under these, only a file's name is the same on the next machine.
-const HOME_FOLDERS: &[&str] = &[
-    "/home/", "/Users/", "/root/", "/work", "/builds/", "file://",
-];
+const HOME_FOLDERS: &[&str] = &["/home/", "/Users/", "/root/", "/work", "/builds/", "file://"];
 const TEST_FILE_MARKS: &[&str] = &[".test.", ".spec.", ".cy.", "_test.", "_spec.", "test_"];
 
 /// The words after which a number is an id, a port or a count of retries.
@@ -83,11 +81,7 @@ fn stable_part_of_path(token: &str) -> Option<&str> {
     }
     let is_on_drive = token.get(1..3) == Some(":\\");
     let is_local = is_on_drive || HOME_FOLDERS.iter().any(|home| token.starts_with(home));
-    Some(if is_local && name.contains('.') {
-        name
-    } else {
-        token
-    })
+    Some(if is_local && name.contains('.') { name } else { token })
 }
 
 /// Copies a token less its volatile words; `after` is the rest of its line.
@@ -138,15 +132,9 @@ fn stamp_len(text: &str) -> Option<usize> {
     if opens_like(UUID) {
         return Some(UUID.len());
     }
-    let is_time = ["0000-00-00", "0000/00/00", "00:00:00", "0:00:00"]
-        .into_iter()
-        .any(opens_like);
+    let is_time = ["0000-00-00", "0000/00/00", "00:00:00", "0:00:00"].into_iter().any(opens_like);
     is_time.then(|| {
-        split_run(text, |byte| {
-            byte.is_ascii_digit() || b"-/:.+TZ".contains(&byte)
-        })
-        .0
-        .len()
+        split_run(text, |byte| byte.is_ascii_digit() || b"-/:.+TZ".contains(&byte)).0.len()
     })
 }
 
@@ -180,9 +168,7 @@ fn is_generated(word: &str, gap: &str) -> bool {
     }
     let changes = || {
         let pairs = word.as_bytes().windows(2);
-        pairs
-            .filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit())
-            .count()
+        pairs.filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit()).count()
     };
     word.len() >= 8 && changes() >= if is_hex(word) { 1 } else { 4 }
 }
@@ -199,9 +185,5 @@ fn split_number(text: &str) -> (&str, &str) {
 
 /// Splits after the leading bytes that belong. All bytes outside ASCII must get the same answer.
 fn split_run(text: &str, belongs: impl Fn(u8) -> bool) -> (&str, &str) {
-    text.split_at(
-        text.bytes()
-            .position(|byte| !belongs(byte))
-            .unwrap_or(text.len()),
-    )
+    text.split_at(text.bytes().position(|byte| !belongs(byte)).unwrap_or(text.len()))
 }

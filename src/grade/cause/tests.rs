@@ -29,13 +29,9 @@ fn samples_land_in_their_buckets() {
 
 #[test]
 fn every_rule_decides_a_sample() {
-    let deciding: Vec<_> = samples()
-        .filter_map(|(_, message)| matcher::first_rule_met(&Gist::of(message)))
-        .collect();
-    let idle = RULES
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| !deciding.contains(index));
+    let deciding: Vec<_> =
+        samples().filter_map(|(_, message)| matcher::first_rule_met(&Gist::of(message))).collect();
+    let idle = RULES.iter().enumerate().filter(|(index, _)| !deciding.contains(index));
     let idle: Vec<_> = idle.map(|(_, rule)| rule.needs).collect();
     assert!(idle.is_empty(), "{idle:#?}");
 }
@@ -69,10 +65,7 @@ fn the_phase_outranks_all_but_an_element() {
 
 #[test]
 fn phrases_match_whole_words_unless_starred() {
-    assert_eq!(
-        cause("set_timeout, settimeout and timeouts").bucket,
-        Bucket::Other
-    );
+    assert_eq!(cause("set_timeout, settimeout and timeouts").bucket, Bucket::Other);
     assert_eq!(cause("(timeout)").bucket, Bucket::Timeout);
     assert_eq!(cause("CartTimeoutError").bucket, Bucket::Timeout);
     assert_eq!(cause("net::ERR_FAILED").bucket, Bucket::Network);
@@ -102,20 +95,11 @@ fn quoted_wording_does_not_count() {
         let message = template.replace('@', "unable to locate element");
         assert_eq!(cause(&message).bucket, Bucket::Other, "{message}");
     }
-    for template in [
-        "it wasn't: @, it isn't",
-        "saw \"@",
-        "'a' @ 'b'",
-        "Reason: @",
-        "Got: 1\n@",
-        "---> @",
-    ] {
+    for template in
+        ["it wasn't: @, it isn't", "saw \"@", "'a' @ 'b'", "Reason: @", "Got: 1\n@", "---> @"]
+    {
         let message = template.replace('@', "unable to locate element");
-        assert_eq!(
-            cause(&message).bucket,
-            Bucket::SelectorNotFound,
-            "{message}"
-        );
+        assert_eq!(cause(&message).bucket, Bucket::SelectorNotFound, "{message}");
     }
 }
 
@@ -159,11 +143,7 @@ fn frames_names_and_advice_are_dropped() {
         "--- Captured stdout call ---\nhello",
         "Aria snapshot:\n- button",
     ] {
-        assert_eq!(
-            &*cause(&format!("boom\n{noise}")).excerpt,
-            "boom",
-            "{noise}"
-        );
+        assert_eq!(&*cause(&format!("boom\n{noise}")).excerpt, "boom", "{noise}");
     }
 }
 
@@ -198,10 +178,7 @@ fn words_that_resemble_frames_are_kept() {
         "File \"a\" is gone",
         "a.rb:3:in `pay': no",
     ] {
-        assert_eq!(
-            *cause(&format!("boom\n{words}")).excerpt,
-            format!("boom {words}")
-        );
+        assert_eq!(*cause(&format!("boom\n{words}")).excerpt, format!("boom {words}"));
     }
 }
 
@@ -209,39 +186,21 @@ fn words_that_resemble_frames_are_kept() {
 fn excerpts_say_what_went_wrong() {
     for (message, excerpt) in [
         ("", "The report gave no message."),
-        (
-            "=== RUN   TestA\n--- FAIL: TestA (0.00s)",
-            "The report gave no message.",
-        ),
+        ("=== RUN   TestA\n--- FAIL: TestA (0.00s)", "The report gave no message."),
         ("at checkout: no total", "at checkout: no total"),
         ("Failure/Error: pay\n# ./a_spec.rb:1", "Failure/Error: pay"),
-        (
-            "=== RUN   TestA\n    a_test.go:9: got  1\n--- FAIL: TestA (0.00s)",
-            "got 1",
-        ),
+        ("=== RUN   TestA\n    a_test.go:9: got  1\n--- FAIL: TestA (0.00s)", "got 1"),
         ("FAILED a.py::test_a - KeyError: 1", "KeyError: 1"),
         ("FAILED to pay - twice", "FAILED to pay - twice"),
-        (
-            "thread 'a' (7) panicked at src/a.rs:1:2:\nno stock\nnote: run with `X=1`",
-            "no stock",
-        ),
-        (
-            "thread 'a' panicked at 'no stock', src/a.rs:1:2",
-            "no stock",
-        ),
+        ("thread 'a' (7) panicked at src/a.rs:1:2:\nno stock\nnote: run with `X=1`", "no stock"),
+        ("thread 'a' panicked at 'no stock', src/a.rs:1:2", "no stock"),
         ("thread 'a' panicked at no stock", "no stock"),
         ("no stock\nError: no stock\n    at a (a.js:1:1)", "no stock"),
         ("Error: no stock\nno stock", "Error: no stock"),
         ("left: 1\n1", "left: 1 1"),
         ("a\nb\nc\nd\ne\nf\ng\nh\ni", "a b c d e f g h"),
-        (
-            "boom\nStacktrace:\nx\nError\nCaused by: y",
-            "boom Caused by: y",
-        ),
-        (
-            "boom\nView Hierarchy:\nx y\nio.BadException: y",
-            "boom io.BadException: y",
-        ),
+        ("boom\nStacktrace:\nx\nError\nCaused by: y", "boom Caused by: y"),
+        ("boom\nView Hierarchy:\nx y\nio.BadException: y", "boom io.BadException: y"),
         ("boom\nrunning tests:\nx\npanic: y", "boom panic: y"),
     ] {
         assert_eq!(&*cause(message).excerpt, excerpt, "{message}");
@@ -255,32 +214,17 @@ fn python_excerpts_give_the_last_error() {
             "n = 1\n\n    def test_a(n):\n>       assert n == 2\nE       assert 1 == 2\nE\nE        + one\n\na.py:3: AssertionError",
             "assert 1 == 2 + one",
         ),
-        (
-            ">   a()\nE   KeyError: 1\n\nDuring handling\n>   b()\nE   OSError: 2",
-            "OSError: 2",
-        ),
-        (
-            "  def test_a():\n  >   a()\n  E   KeyError: 1",
-            "KeyError: 1",
-        ),
+        (">   a()\nE   KeyError: 1\n\nDuring handling\n>   b()\nE   OSError: 2", "OSError: 2"),
+        ("  def test_a():\n  >   a()\n  E   KeyError: 1", "KeyError: 1"),
         (
             "Traceback (most recent call last):\n  File \"a.py\", line 1, in a\n    b()\nKeyError: 1\n\nTraceback (most recent call last):\n  File \"a.py\", line 2, in a\n    c()\nOSError: 2",
             "OSError: 2",
         ),
-        (
-            "KeyError: 1\n  File \"a.py\", line 1, in a\n    b()",
-            "KeyError: 1",
-        ),
+        ("KeyError: 1\n  File \"a.py\", line 1, in a\n    b()", "KeyError: 1"),
         // Cut short before the `E` lines.
         ("KeyError: 1\nself = <Cart>\ntimeout = 3", "KeyError: 1"),
-        (
-            "KeyError: 1\n    def pay(self):\n        wait()",
-            "KeyError: 1",
-        ),
-        (
-            "KeyError: 1\n    async def pay(\n        self",
-            "KeyError: 1",
-        ),
+        ("KeyError: 1\n    def pay(self):\n        wait()", "KeyError: 1"),
+        ("KeyError: 1\n    async def pay(\n        self", "KeyError: 1"),
         ("KeyError: 1\na.py:3: in pay\n    wait()", "KeyError: 1"),
         (
             "total = 3\n  a = <b>\ndef is (odd)\nnot in cart",
@@ -303,14 +247,8 @@ fn python_excerpts_give_the_last_error() {
 fn playwright_excerpts_give_the_locator_and_the_last_obstacle() {
     let log = "Call log:\n  - waiting for locator('#a')\n  - element is not stable\n  2 × element is not enabled\n  - waiting 20ms";
     for (message, excerpt) in [
-        (
-            format!("Late.\n{log}"),
-            "Late. waiting for locator('#a') element is not enabled",
-        ),
-        (
-            format!("Late.\nLocator: a\n{log}"),
-            "Late. Locator: a element is not enabled",
-        ),
+        (format!("Late.\n{log}"), "Late. waiting for locator('#a') element is not enabled"),
+        (format!("Late.\nLocator: a\n{log}"), "Late. Locator: a element is not enabled"),
         (
             "Late.\nCall log: - navigating to \"/\"\nError: gone".into(),
             "Late. Error: gone navigating to \"/\"",
@@ -325,10 +263,7 @@ fn playwright_excerpts_give_the_locator_and_the_last_obstacle() {
 fn excerpts_are_cut_at_200_bytes() {
     let full = "é".repeat(100);
     assert_eq!(*cause(&full).excerpt, full);
-    assert_eq!(
-        *cause(&format!("{full}\nmore")).excerpt,
-        format!("{}…", "é".repeat(98))
-    );
+    assert_eq!(*cause(&format!("{full}\nmore")).excerpt, format!("{}…", "é".repeat(98)));
 }
 
 /// The signatures of a message with each of two texts in place of its `{}`.
@@ -350,11 +285,7 @@ fn one_fault_keeps_its_signature() {
         ("no commit {}", "deadbee1", "0a1b2c3d4e"),
         ("no token {}", "x7k2m9qz", "p4w8r1tt"),
         ("late at {}", "1700000000", "1700000000123"),
-        (
-            "late at {}",
-            "2031-01-02T03:04:05.678Z",
-            "2032-11-12T13:14:15+01:00",
-        ),
+        ("late at {}", "2031-01-02T03:04:05.678Z", "2032-11-12T13:14:15+01:00"),
         ("late at {}", "2031/01/02 9:04:05", "2032/11/12 13:14:15"),
         ("late by {}.", "5000ms", "1.5s"),
         ("late by {} seconds", "5", "0.25"),
@@ -371,17 +302,9 @@ fn one_fault_keeps_its_signature() {
         ("did not panic at {}", "src/a.rs:1:2", "src/b.rs:30:4"),
         ("Failure: CartTest::{}\nno stock", "testA", "testB"),
         ("TimeoutException: {}() timed out", "pays", "ships"),
-        (
-            "thread '{}' panicked at a.rs:1:1:\nno stock",
-            "pays",
-            "ships",
-        ),
+        ("thread '{}' panicked at a.rs:1:1:\nno stock", "pays", "ships"),
         ("got{}1", " ", "   "),
-        (
-            "Late.\nCall log:\n- waiting for a\n{}",
-            "3 × retrying",
-            "9 × retrying\n- waiting 500ms",
-        ),
+        ("Late.\nCall log:\n- waiting for a\n{}", "3 × retrying", "9 × retrying\n- waiting 500ms"),
     ] {
         let [one, other] = signatures(case);
         assert_eq!(one, other, "{case:?}");
@@ -410,20 +333,13 @@ fn different_faults_stay_apart() {
         ("no file test_{}.json", "a", "b"),
         ("404 for {}", "/home/a/list", "/home/b/list"),
         ("404 for {}", "/a/x.json", "/b/x.json"),
-        (
-            "Late.\nCall log:\n- waiting for locator('{}')",
-            "#pay",
-            "#ship",
-        ),
+        ("Late.\nCall log:\n- waiting for locator('{}')", "#pay", "#ship"),
         ("first\n{}", "one", "other"),
     ] {
         let [one, other] = signatures(case);
         assert_ne!(one, other, "{case:?}");
     }
-    assert_ne!(
-        cause_in(Phase::Setup, "boom").signature,
-        cause("boom").signature
-    );
+    assert_ne!(cause_in(Phase::Setup, "boom").signature, cause("boom").signature);
 }
 
 /// Pieces that steer the reading of a message, for random text to be strung from.

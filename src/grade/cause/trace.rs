@@ -50,22 +50,16 @@ pub fn awaited_condition(message: &str) -> Option<&str> {
 /// Whether a trimmed line is a stack frame, or part of a listing of source.
 pub fn is_frame(line: &str) -> bool {
     if let Some(place) = line.strip_prefix("at ") {
-        let is_prose = ["least ", "most ", "index "]
-            .iter()
-            .any(|word| place.starts_with(word));
+        let is_prose = ["least ", "most ", "index "].iter().any(|word| place.starts_with(word));
         return !is_prose && place.contains(['(', ':', '/', '<']);
     }
-    let place = ["# ", "from ", "--> ", "❯ "]
-        .iter()
-        .find_map(|mark| line.strip_prefix(mark));
+    let place = ["# ", "from ", "--> ", "❯ "].iter().find_map(|mark| line.strip_prefix(mark));
     let (word, rest) = first_word(place.unwrap_or(line));
     let is_numbered = word.strip_prefix('#').is_some_and(is_number);
     line.starts_with('❯')
         || (is_numbered && (rest.starts_with("0x") || rest.contains("): ")))
         || (is_location(word) && rest.is_empty())
-        || word
-            .strip_suffix(":in")
-            .is_some_and(|word| is_location(word) && !rest.contains("': "))
+        || word.strip_suffix(":in").is_some_and(|word| is_location(word) && !rest.contains("': "))
         || (word == "..." && (rest.ends_with(" more") || rest.ends_with(" omitted")))
         || is_listing(line)
 }
@@ -85,8 +79,7 @@ pub fn is_location(word: &str) -> bool {
 }
 
 pub fn is_source_file(path: &str) -> bool {
-    path.rsplit_once('.')
-        .is_some_and(|(_, extension)| SOURCE_EXTENSIONS.contains(&extension))
+    path.rsplit_once('.').is_some_and(|(_, extension)| SOURCE_EXTENSIONS.contains(&extension))
 }
 
 pub fn is_number(word: &str) -> bool {

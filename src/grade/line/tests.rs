@@ -6,22 +6,14 @@ use crate::grade::testing::{at, results, seeded, set};
 impl Line {
     /// Run `n` arrives at second `n`. Returns the cases whose debts it paid.
     pub fn run(&mut self, n: i64, letters: &str) -> CaseSet {
-        let proof = Proof {
-            cases: results(letters).all(),
-            first_imported: None,
-        };
+        let proof = Proof { cases: results(letters).all(), first_imported: None };
         self.arrive(n, letters, &[proof])
     }
 
     pub fn arrive(&mut self, n: i64, letters: &str, proofs: &[Proof]) -> CaseSet {
         let results = &results(letters);
-        let paid = self.receive(&Arrival {
-            run: RunNo(n),
-            at: at(n),
-            content: None,
-            results,
-            proofs,
-        });
+        let paid =
+            self.receive(&Arrival { run: RunNo(n), at: at(n), content: None, results, proofs });
         self.weigh(RunNo(n), &results.graded(), &set(&[]));
         CaseSet::union(paid.iter().map(|debt| &debt.cases))
     }
@@ -42,22 +34,14 @@ fn a_case_is_owed_for_its_latest_failure_alone() {
     let mut line = Line::default();
     line.run(1, "f");
     line.run(2, "f");
-    assert_eq!(
-        line.debts.iter().map(|debt| debt.run).collect::<Vec<_>>(),
-        [RunNo(2)]
-    );
+    assert_eq!(line.debts.iter().map(|debt| debt.run).collect::<Vec<_>>(), [RunNo(2)]);
 }
 
 #[test]
 fn a_stale_or_older_report_pays_nothing() {
     let mut line = Line::default();
     line.run(5, "fu");
-    let imported_at = |second| {
-        [Proof {
-            cases: set(&[0]),
-            first_imported: Some(at(second)),
-        }]
-    };
+    let imported_at = |second| [Proof { cases: set(&[0]), first_imported: Some(at(second)) }];
     line.arrive(6, "p", &[]);
     line.arrive(7, "p", &imported_at(5));
     assert_eq!(line.owed(), set(&[0, 1]));
@@ -81,10 +65,7 @@ fn a_failure_of_the_run_is_owed_until_the_next_run() {
 
 #[test]
 fn a_retired_case_is_left_out_until_it_runs_again() {
-    let mut line = Line {
-        frozen: set(&[0, 1, 2]),
-        ..Line::default()
-    };
+    let mut line = Line { frozen: set(&[0, 1, 2]), ..Line::default() };
     line.run(1, "pff");
     line.retired = set(&[1, 2]);
     line.run(2, "ps");
@@ -115,11 +96,7 @@ fn the_reference_is_the_newest_whole_run() {
 
 #[test]
 fn a_run_lacks_the_frozen_owed_and_reference_cases_that_it_does_not_have() {
-    let mut line = Line {
-        frozen: set(&[0, 5, 6]),
-        retired: set(&[6]),
-        ..Line::default()
-    };
+    let mut line = Line { frozen: set(&[0, 5, 6]), retired: set(&[6]), ..Line::default() };
     line.run(1, "ppp");
     line.run(2, "---f");
     assert_eq!(line.lacking(&results("ps")), set(&[2, 3, 5]));
@@ -128,17 +105,10 @@ fn a_run_lacks_the_frozen_owed_and_reference_cases_that_it_does_not_have() {
 #[test]
 fn a_rename_carries_the_debt_unless_the_new_id_has_passed_since() {
     let renamed = |last_pass| {
-        let mut line = Line {
-            frozen: set(&[0]),
-            retired: set(&[1]),
-            ..Line::default()
-        };
+        let mut line = Line { frozen: set(&[0]), retired: set(&[1]), ..Line::default() };
         line.run(5, "f");
         line.rename(CaseNo(0), CaseNo(1), last_pass);
-        assert_eq!(
-            [line.baseline(), line.reference.clone()],
-            [set(&[1]), set(&[1])]
-        );
+        assert_eq!([line.baseline(), line.reference.clone()], [set(&[1]), set(&[1])]);
         line.owed()
     };
     assert_eq!(renamed(None), set(&[1]));
@@ -153,30 +123,16 @@ fn renames_chain_and_can_be_undone() {
     line.rename(CaseNo(0), CaseNo(1), None);
     line.rename(CaseNo(1), CaseNo(2), None);
     assert_eq!(follow_renames(&set(&[0, 5]), [&line]), set(&[2, 5]));
-    assert_eq!(
-        line.former_ids(CaseNo(2)).collect::<CaseSet>(),
-        set(&[0, 1])
-    );
+    assert_eq!(line.former_ids(CaseNo(2)).collect::<CaseSet>(), set(&[0, 1]));
     line.rename(CaseNo(2), CaseNo(0), None);
     assert_eq!(follow_renames(&set(&[0, 1, 2]), [&line]), set(&[0]));
 }
 
 #[test]
 fn a_run_waits_for_no_case_that_is_retired_or_belongs_to_another_suite() {
-    let line = Line {
-        seen: set(&[0, 1]),
-        retired: set(&[1]),
-        ..Line::default()
-    };
-    let other = Line {
-        seen: set(&[0, 2]),
-        retired: set(&[3]),
-        ..Line::default()
-    };
-    assert_eq!(
-        expected(&set(&[0, 1, 2, 3, 4]), &line, [&other]),
-        set(&[0, 4])
-    );
+    let line = Line { seen: set(&[0, 1]), retired: set(&[1]), ..Line::default() };
+    let other = Line { seen: set(&[0, 2]), retired: set(&[3]), ..Line::default() };
+    assert_eq!(expected(&set(&[0, 1, 2, 3, 4]), &line, [&other]), set(&[0, 4]));
 }
 
 proptest! {

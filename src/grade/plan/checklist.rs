@@ -49,22 +49,10 @@ struct Tally<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(points: &'a [Point], strict: bool) -> Result<Self, BuildError> {
-        let default = if strict {
-            Expect::Passed
-        } else {
-            Expect::Mentioned
-        };
-        let tallies: Vec<_> = points
-            .iter()
-            .map(|point| Tally::new(point, default))
-            .collect();
+        let default = if strict { Expect::Passed } else { Expect::Mentioned };
+        let tallies: Vec<_> = points.iter().map(|point| Tally::new(point, default)).collect();
         let matcher = AhoCorasick::new(tallies.iter().map(|tally| &tally.hint))?;
-        Ok(Self {
-            matcher,
-            tallies,
-            items: 0,
-            flat: Flat::default(),
-        })
+        Ok(Self { matcher, tallies, items: 0, flat: Flat::default() })
     }
 
     pub fn observe(&mut self, item: &Item) {
@@ -80,26 +68,17 @@ impl<'a> Checker<'a> {
             let is_first_mention =
                 std::mem::replace(&mut tally.last_item, self.items) != self.items;
             if is_first_mention && tally.count(row.as_ref()) && tally.samples.len() < MAX_SAMPLES {
-                tally
-                    .samples
-                    .push(Sample::new(whole.clone(), &self.flat, found.start()));
+                tally.samples.push(Sample::new(whole.clone(), &self.flat, found.start()));
             }
         }
     }
 
     pub fn finish(self) -> Checklist {
-        let mut checklist: Vec<_> = self
-            .tallies
-            .iter()
-            .map(|tally| tally.entry(self.items))
-            .collect();
+        let mut checklist: Vec<_> =
+            self.tallies.iter().map(|tally| tally.entry(self.items)).collect();
         // The evidence gives way to a long checklist, but keeps at least half of its room.
         let room = sample::MAX_BYTES - json_size(&checklist).min(sample::MAX_BYTES / 2);
-        let samples: Vec<_> = self
-            .tallies
-            .iter()
-            .map(|tally| &tally.samples[..])
-            .collect();
+        let samples: Vec<_> = self.tallies.iter().map(|tally| &tally.samples[..]).collect();
         for (entry, shown) in checklist.iter_mut().zip(sample::deal(&samples, room)) {
             entry.matched_evidence = shown;
         }
@@ -116,11 +95,7 @@ impl<'a> Checker<'a> {
             status,
             checklist,
             unmet,
-            summary: Summary {
-                total,
-                satisfied: total - unsatisfied,
-                unsatisfied,
-            },
+            summary: Summary { total, satisfied: total - unsatisfied, unsatisfied },
             warnings: self.tallies.iter().filter_map(Tally::warning).collect(),
         }
     }
@@ -207,8 +182,7 @@ fn contains_whole(id: &str, hint: &str) -> bool {
     let joins = |before: &str, after: &str| before.ends_with(is_word) && after.starts_with(is_word);
     id.char_indices().any(|(start, _)| {
         let (before, rest) = id.split_at(start);
-        rest.strip_prefix(hint)
-            .is_some_and(|after| !joins(before, hint) && !joins(hint, after))
+        rest.strip_prefix(hint).is_some_and(|after| !joins(before, hint) && !joins(hint, after))
     })
 }
 

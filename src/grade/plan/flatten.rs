@@ -49,10 +49,7 @@ impl Flat {
 
     /// Returns how much of `json` the string took.
     fn push_string(&mut self, json: &str) -> usize {
-        let stop = json
-            .bytes()
-            .skip(1)
-            .position(|byte| matches!(byte, b'"' | b'\\'));
+        let stop = json.bytes().skip(1).position(|byte| matches!(byte, b'"' | b'\\'));
         if let Some(length) = stop
             && json.as_bytes()[length + 1] == b'"'
         {
@@ -70,9 +67,7 @@ impl Flat {
     }
 
     fn push_scalar(&mut self, json: &str) -> usize {
-        let end = json
-            .bytes()
-            .position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' '));
+        let end = json.bytes().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' '));
         let scalar = &json[..end.unwrap_or(json.len())];
         self.push(if scalar == "null" { "None" } else { scalar });
         scalar.len()
@@ -89,10 +84,7 @@ mod tests {
             (r#""plain""#, "plain"),
             (r#""""#, ""),
             (r#"["say \"hi\"\n\u00e9", "x"]"#, "say \"hi\"\né x"),
-            (
-                r#"{"z": 1.50, "a": [true, null, -2e-7]}"#,
-                "z 1.50 a true None -2e-7",
-            ),
+            (r#"{"z": 1.50, "a": [true, null, -2e-7]}"#, "z 1.50 a true None -2e-7"),
             (r#"{"empty":  [ ], "next": 1}"#, "empty next 1"),
             (r#"{"empty": {}, "next": 1}"#, "empty  next 1"),
             (r#"{"a": [[], "b"]}"#, "a  b"),

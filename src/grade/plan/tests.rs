@@ -26,23 +26,13 @@ fn check(points: &[Point], strict: bool, items: &[Value]) -> Checklist {
                 status: Status::from_word(item["status"].as_str()?)?,
             })
         };
-        checker.observe(&Item {
-            json: &item.to_string(),
-            test_row: &test_row,
-        });
+        checker.observe(&Item { json: &item.to_string(), test_row: &test_row });
     }
     checker.finish()
 }
 
 fn mentions(hints: &[&str], items: &[Value]) -> Checklist {
-    check(
-        &hints
-            .iter()
-            .map(|hint| point(hint, None))
-            .collect::<Vec<_>>(),
-        false,
-        items,
-    )
+    check(&hints.iter().map(|hint| point(hint, None)).collect::<Vec<_>>(), false, items)
 }
 
 fn row(id: &str, status: &str) -> Value {
@@ -51,33 +41,17 @@ fn row(id: &str, status: &str) -> Value {
 
 fn shown(checklist: &Checklist, point: usize) -> Vec<Value> {
     let evidence = &checklist.checklist[point].matched_evidence;
-    evidence
-        .iter()
-        .map(|item| serde_json::from_str(item.get()).unwrap())
-        .collect()
+    evidence.iter().map(|item| serde_json::from_str(item.get()).unwrap()).collect()
 }
 
 #[test]
 fn the_status_follows_the_number_of_satisfied_points() {
     let evidence = [json!("Loan renewed, loan returned")];
-    assert_eq!(
-        mentions(&["LOAN", "oan ren", "loan"], &evidence).status,
-        PlanStatus::Passed
-    );
+    assert_eq!(mentions(&["LOAN", "oan ren", "loan"], &evidence).status, PlanStatus::Passed);
     assert_eq!(mentions(&["fine"], &evidence).status, PlanStatus::Failed);
     let some = mentions(&["loan", "fine", "renewed"], &evidence);
-    assert_eq!(
-        (some.status, &some.unmet),
-        (PlanStatus::Incomplete, &vec!["fine".to_owned()])
-    );
-    assert_eq!(
-        some.summary,
-        Summary {
-            total: 3,
-            satisfied: 2,
-            unsatisfied: 1
-        }
-    );
+    assert_eq!((some.status, &some.unmet), (PlanStatus::Incomplete, &vec!["fine".to_owned()]));
+    assert_eq!(some.summary, Summary { total: 3, satisfied: 2, unsatisfied: 1 });
     assert_eq!(some.checklist[0].matched_count, 1);
 }
 
@@ -110,19 +84,10 @@ fn each_expectation_and_its_reason() {
     ] {
         let entry = &check(&[point(hint, Some(expect))], true, &evidence).checklist[0];
         assert_eq!(entry.satisfied, reason.is_empty(), "{hint} {expect}");
-        assert!(
-            entry.reason.unwrap_or_default().contains(reason),
-            "{entry:?}"
-        );
+        assert!(entry.reason.unwrap_or_default().contains(reason), "{entry:?}");
     }
-    assert_eq!(
-        check(&[point("crash", Some(Absent))], false, &[]).status,
-        PlanStatus::Failed
-    );
-    assert_eq!(
-        check(&[point("fine", None)], true, &evidence).status,
-        PlanStatus::Failed
-    );
+    assert_eq!(check(&[point("crash", Some(Absent))], false, &[]).status, PlanStatus::Failed);
+    assert_eq!(check(&[point("fine", None)], true, &evidence).status, PlanStatus::Failed);
 }
 
 #[test]
@@ -136,24 +101,15 @@ fn a_point_met_only_by_tests_that_did_not_pass_is_flagged() {
     ];
     let flagged = mentions(&["fine", "renew", "due", "hold", "none"], &evidence).warnings;
     assert_eq!(
-        flagged
-            .iter()
-            .filter_map(|warning| warning.id.as_deref())
-            .collect::<Vec<_>>(),
+        flagged.iter().filter_map(|warning| warning.id.as_deref()).collect::<Vec<_>>(),
         ["fine", "renew"]
     );
-    assert!(
-        check(&[point("fine", Some(Expect::Failed))], false, &evidence)
-            .warnings
-            .is_empty()
-    );
+    assert!(check(&[point("fine", Some(Expect::Failed))], false, &evidence).warnings.is_empty());
 }
 
 #[test]
 fn the_first_twenty_items_are_shown_unchanged() {
-    let items: Vec<_> = (0..30)
-        .map(|n| json!({"loan": n, "note": "x".repeat(1000)}))
-        .collect();
+    let items: Vec<_> = (0..30).map(|n| json!({"loan": n, "note": "x".repeat(1000)})).collect();
     let checklist = mentions(&["loan"], &items);
     assert_eq!(
         (checklist.checklist[0].matched_count, shown(&checklist, 0)),
@@ -178,15 +134,8 @@ fn every_point_shows_something_before_the_room_runs_out() {
     let hints: Vec<_> = hints.iter().map(String::as_str).collect();
     let item = json!(hints.join(" ") + &"x".repeat(5000));
     let checklist = mentions(&hints, &[item.clone(), item.clone()]);
-    assert!(
-        checklist
-            .checklist
-            .iter()
-            .all(|entry| entry.matched_evidence.len() == 1)
-    );
-    let whole = (0..40)
-        .filter(|&point| shown(&checklist, point)[0] == item)
-        .count();
+    assert!(checklist.checklist.iter().all(|entry| entry.matched_evidence.len() == 1));
+    let whole = (0..40).filter(|&point| shown(&checklist, point)[0] == item).count();
     assert_eq!(whole, 2);
     assert!(json_size(&checklist.checklist) <= sample::MAX_BYTES);
 }
@@ -195,10 +144,7 @@ fn every_point_shows_something_before_the_room_runs_out() {
 fn a_long_checklist_leaves_the_evidence_half_of_its_room() {
     let hints = vec!["loan"; 1000];
     let checklist = mentions(&hints, &[json!("loan".repeat(24) + "x")]);
-    let showing = checklist
-        .checklist
-        .iter()
-        .filter(|entry| !entry.matched_evidence.is_empty());
+    let showing = checklist.checklist.iter().filter(|entry| !entry.matched_evidence.is_empty());
     assert_eq!(showing.count(), sample::MAX_BYTES / 2 / 100);
 }
 

@@ -42,26 +42,15 @@ impl Scene {
     }
 
     fn with_sibling(self, letters: &str, frozen: &[u32], has_passed: bool) -> Self {
-        let mut line = Line {
-            frozen: set(frozen),
-            ..Line::default()
-        };
+        let mut line = Line { frozen: set(frozen), ..Line::default() };
         line.run(1, letters);
-        self.with(|scene| {
-            scene
-                .siblings
-                .push(("browser".parse().unwrap(), line, has_passed))
-        })
+        self.with(|scene| scene.siblings.push(("browser".parse().unwrap(), line, has_passed)))
     }
 
     fn readiness(&self) -> Readiness {
         let siblings = self.siblings.iter();
         let siblings: Vec<_> = siblings
-            .map(|(suite, line, has_passed)| Sibling {
-                suite,
-                line,
-                has_passed: *has_passed,
-            })
+            .map(|(suite, line, has_passed)| Sibling { suite, line, has_passed: *has_passed })
             .collect();
         let facts = Facts {
             run: RunNo(9),
@@ -128,10 +117,7 @@ fn changed_code_blocks() {
         .with(|s| s.drift = Drift::WorktreeGone)
         .gives("code_changed!()")
         .says("no longer exists");
-    green()
-        .with(|s| s.marks.mixed = true)
-        .gives("code_changed!()")
-        .says("between");
+    green().with(|s| s.marks.mixed = true).gives("code_changed!()").says("between");
 }
 
 #[test]
@@ -142,97 +128,62 @@ fn a_stale_report_blocks_and_is_not_also_blamed_for_the_debts_that_it_did_not_pa
         scene.with(|s| drop(s.line.run(n, "pf")))
     };
     unpaid(8).gives("failure_owed!(case1)");
-    unpaid(8)
-        .with(stale)
-        .gives("stale_report!(a.py)")
-        .says("already imported");
-    unpaid(9)
-        .with(stale)
-        .gives("stale_report!(a.py) failure_owed!(case1)");
-    Scene::after(&["pf", "psp"])
-        .with(stale)
-        .gives("stale_report!(a.py) failure_owed!(case1)");
+    unpaid(8).with(stale).gives("stale_report!(a.py)").says("already imported");
+    unpaid(9).with(stale).gives("stale_report!(a.py) failure_owed!(case1)");
+    Scene::after(&["pf", "psp"]).with(stale).gives("stale_report!(a.py) failure_owed!(case1)");
 }
 
 #[test]
 fn an_owed_failure_blocks_in_any_suite_unless_waived() {
-    Scene::after(&["pf", "psp"])
-        .gives("failure_owed!(case1)")
-        .says("case_update retire");
-    Scene::after(&["pf", "psp"])
-        .with(|s| s.waived = set(&[1]))
-        .gives("");
+    Scene::after(&["pf", "psp"]).gives("failure_owed!(case1)").says("case_update retire");
+    Scene::after(&["pf", "psp"]).with(|s| s.waived = set(&[1])).gives("");
     green()
         .with_sibling("--f", &[], false)
         .gives("failure_owed!(case2)")
         .says("(see suite browser)");
-    green()
-        .with_sibling("--f", &[], false)
-        .with(|s| s.waived = set(&[2]))
-        .gives("");
+    green().with_sibling("--f", &[], false).with(|s| s.waived = set(&[2])).gives("");
 }
 
 #[test]
 fn a_smaller_run_blocks_and_names_what_is_absent() {
     let subset = || Scene::after(&["pppp", "ps"]).with(|s| s.waived = set(&[2]));
-    subset()
-        .gives("partial_run!(case1 case3)")
-        .says("1 of the suite's 3 cases");
-    subset()
-        .with(|s| s.line.retired = set(&[3]))
-        .gives("partial_run!(case1)");
+    subset().gives("partial_run!(case1 case3)").says("1 of the suite's 3 cases");
+    subset().with(|s| s.line.retired = set(&[3])).gives("partial_run!(case1)");
     subset().with(|s| s.line.retired = set(&[1, 3])).gives("");
 }
 
 #[test]
 fn a_pending_case_blocks_unless_it_is_accounted_for() {
     let pending = || Scene::after(&["pnn"]).with(|s| s.waived = set(&[2]));
-    pending()
-        .gives("not_run!(case1)")
-        .says("1 case still pending");
+    pending().gives("not_run!(case1)").says("1 case still pending");
     pending().with(|s| s.line.retired = set(&[1])).gives("");
-    pending()
-        .with(|s| s.line.rename(CaseNo(1), CaseNo(0), None))
-        .gives("");
-    pending()
-        .with(|s| s.line.rename(CaseNo(1), CaseNo(7), None))
-        .gives("not_run!(case1)");
+    pending().with(|s| s.line.rename(CaseNo(1), CaseNo(0), None)).gives("");
+    pending().with(|s| s.line.rename(CaseNo(1), CaseNo(7), None)).gives("not_run!(case1)");
 }
 
 #[test]
 fn a_criterion_needs_a_case_that_passed_on_this_content() {
     let feature =
         || green().with(|s| s.criteria = vec![criterion(&[0]), criterion(&[5]), criterion(&[6])]);
-    feature()
-        .gives("not_run!()")
-        .says("ac_1 (\"Fines are capped\") and 1 more:");
-    feature()
-        .with(|s| s.proven = set(&[0, 5]))
-        .gives("not_run!()")
-        .says("capped\"): tie");
+    feature().gives("not_run!()").says("ac_1 (\"Fines are capped\") and 1 more:");
+    feature().with(|s| s.proven = set(&[0, 5])).gives("not_run!()").says("capped\"): tie");
     feature().with(|s| s.proven = set(&[5, 6])).gives("");
 }
 
 #[test]
 fn another_suite_with_frozen_cases_must_have_passed() {
     let with_browser = |frozen, has_passed| green().with_sibling("--p", frozen, has_passed);
-    with_browser(&[2], false)
-        .gives("suite_not_run!()")
-        .says("Suite browser has");
+    with_browser(&[2], false).gives("suite_not_run!()").says("Suite browser has");
     with_browser(&[2], true).gives("");
     with_browser(&[], false).gives("");
-    with_browser(&[2], false)
-        .with(|s| s.waived = set(&[2]))
-        .gives("");
+    with_browser(&[2], false).with(|s| s.waived = set(&[2])).gives("");
     let many = (0..5).fold(green(), |scene, _| scene.with_sibling("", &[2], false));
     many.says("browser, browser, browser and 2 more has");
 }
 
 #[test]
 fn the_other_concerns_only_inform() {
-    Scene::after(&["pf"])
-        .with(|s| s.waived = set(&[0, 1]))
-        .gives("waived_failures(case1)");
+    Scene::after(&["pf"]).with(|s| s.waived = set(&[0, 1])).gives("waived_failures(case1)");
     green()
         .with(|s| (s.trial.eased, s.trial.edited_tests) = (set(&[1, 7]), files(&["t.py"])))
         .gives("tests_changed(case1 t.py)");
@@ -242,17 +193,9 @@ fn the_other_concerns_only_inform() {
     let removed = green().with(|s| {
         (s.marks.dropped, s.waived, s.line.retired) = (set(&[1, 2, 3, 4, 5]), set(&[3]), set(&[4]))
     });
-    removed
-        .with(|s| s.line.rename(CaseNo(5), CaseNo(0), None))
-        .gives("cases_removed(case2)");
-    green()
-        .with(|s| s.marks.self_reported = true)
-        .gives("self_reported()")
-        .says("testrun_import");
-    green()
-        .with(|s| s.marks.lacks_exit_code = true)
-        .gives("no_exit_code()")
-        .says("exitCode");
+    removed.with(|s| s.line.rename(CaseNo(5), CaseNo(0), None)).gives("cases_removed(case2)");
+    green().with(|s| s.marks.self_reported = true).gives("self_reported()").says("testrun_import");
+    green().with(|s| s.marks.lacks_exit_code = true).gives("no_exit_code()").says("exitCode");
     green()
         .with(|s| s.drift = Drift::Unknown("git is missing".into()))
         .gives("no_git()")
@@ -267,19 +210,13 @@ fn lists_are_cut_to_the_room_that_there_is() {
     let mut readiness = scene.readiness();
     assert_eq!(readiness.mentioned().len(), 20);
     let lengths = |readiness: &Readiness| {
-        (
-            readiness.concerns[0].files.len(),
-            readiness.concerns[1].case_ids.len(),
-        )
+        (readiness.concerns[0].files.len(), readiness.concerns[1].case_ids.len())
     };
     let whole = json_size(&readiness);
     readiness.name_cases(&names(60), whole);
     assert_eq!(lengths(&readiness), (20, 20));
     readiness.name_cases(&names(60), whole - 250);
-    assert_eq!(
-        (lengths(&readiness), readiness.concerns[1].case_count),
-        ((7, 13), Some(59))
-    );
+    assert_eq!((lengths(&readiness), readiness.concerns[1].case_count), ((7, 13), Some(59)));
     readiness.name_cases(&names(60), 0);
     assert_eq!(lengths(&readiness), (0, 0));
 }

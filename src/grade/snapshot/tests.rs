@@ -36,37 +36,12 @@ fn every_row_of_the_next_step_table() {
         (Run::of("ulmm"), RepairTest, Some("case2"), "More than half"),
         (Run::of("ml"), RepairTest, Some("case0"), "More than half"),
         (Run::of("lf"), RepairCode, Some("case1"), "largest group"),
-        (
-            Run::of("llffuu").frozen(&[2]),
-            RepairCode,
-            Some("case4"),
-            "setup",
-        ),
-        (
-            Run::of("lfftg").frozen(&[0, 3, 4]),
-            RepairCode,
-            Some("case3"),
-            "A frozen case failed",
-        ),
-        (
-            Run::of("tfgg-").frozen(&[4]),
-            RepairCode,
-            Some("case2"),
-            "largest group",
-        ),
+        (Run::of("llffuu").frozen(&[2]), RepairCode, Some("case4"), "setup"),
+        (Run::of("lfftg").frozen(&[0, 3, 4]), RepairCode, Some("case3"), "A frozen case failed"),
+        (Run::of("tfgg-").frozen(&[4]), RepairCode, Some("case2"), "largest group"),
         (Run::of("gfgf"), RepairCode, Some("case0"), "largest group"),
-        (
-            Run::of("ps-").frozen(&[1, 2]),
-            RepairCode,
-            Some("case1"),
-            "run the whole suite",
-        ),
-        (
-            Run::of("llf").waived(&[0]),
-            RepairCode,
-            Some("case2"),
-            "largest group",
-        ),
+        (Run::of("ps-").frozen(&[1, 2]), RepairCode, Some("case1"), "run the whole suite"),
+        (Run::of("llf").waived(&[0]), RepairCode, Some("case2"), "largest group"),
     ] {
         let step = run.snapshot().next_step;
         let chosen = step.repair.as_ref().map(|repair| repair.case_id.as_str());
@@ -85,9 +60,7 @@ fn hints_name_the_case_and_fit_the_cause() {
 
 #[test]
 fn the_snapshot_as_a_reply_gives_it() {
-    let run = Run::of("pkfftsn-fpp")
-        .frozen(&[0, 2, 5, 6, 7])
-        .waived(&[8, 9, 15]);
+    let run = Run::of("pkfftsn-fpp").frozen(&[0, 2, 5, 6, 7]).waived(&[8, 9, 15]);
     let mut snapshot = serde_json::to_value(run.snapshot()).unwrap();
     snapshot["nextStep"]["hint"].take();
     let expected = json!({
@@ -123,25 +96,14 @@ fn the_snapshot_as_a_reply_gives_it() {
 #[test]
 fn long_lists_are_cut_alike_and_their_counts_stay_exact() {
     let every_third: Vec<_> = (0..900).step_by(3).collect();
-    let mut run = Run::of(&"pft".repeat(300))
-        .waived(&every_third)
-        .frozen(&[1, 2, 4, 5]);
+    let mut run = Run::of(&"pft".repeat(300)).waived(&every_third).frozen(&[1, 2, 4, 5]);
     let lengthen = |run: &mut Run, bytes| {
-        run.cases
-            .iter_mut()
-            .for_each(|(id, _)| *id = CaseId::new(format!("{id:-<bytes$}")));
+        run.cases.iter_mut().for_each(|(id, _)| *id = CaseId::new(format!("{id:-<bytes$}")));
     };
     lengthen(&mut run, 40);
     let snapshot = run.snapshot();
     assert!((MAX_BYTES * 3 / 4..=MAX_BYTES).contains(&json_size(&snapshot)));
-    assert_eq!(
-        (
-            snapshot.failed,
-            snapshot.waived,
-            snapshot.top_failures.len()
-        ),
-        (600, 300, 2)
-    );
+    assert_eq!((snapshot.failed, snapshot.waived, snapshot.top_failures.len()), (600, 300, 2));
     assert!(
         snapshot
             .failure_buckets
@@ -154,10 +116,7 @@ fn long_lists_are_cut_alike_and_their_counts_stay_exact() {
     lengthen(&mut run, 4096);
     let snapshot = run.snapshot();
     assert!(json_size(&snapshot) <= MAX_BYTES);
-    assert_eq!(
-        snapshot.next_step.repair.unwrap().case_id.as_str().len(),
-        4096
-    );
+    assert_eq!(snapshot.next_step.repair.unwrap().case_id.as_str().len(), 4096);
 }
 
 /// For each case its letter, and whether it is frozen and waived.
@@ -179,10 +138,7 @@ fn run(cases: &Cases) -> Run {
             .collect()
     };
     Run {
-        cases: cases
-            .iter()
-            .map(|(id, case)| (CaseId::new(format!("case{id}")), case.0))
-            .collect(),
+        cases: cases.iter().map(|(id, case)| (CaseId::new(format!("case{id}")), case.0)).collect(),
         frozen: numbers(|case| case.1),
         waived: numbers(|case| case.2),
     }

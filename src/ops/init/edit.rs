@@ -55,11 +55,7 @@ impl Edit {
         };
         Self::new(root, name, purpose, |text| {
             let document = CstRootNode::parse(text, &options)?;
-            merge(
-                &document
-                    .object_value_or_create()
-                    .ok_or("it is not a JSON object")?,
-            )?;
+            merge(&document.object_value_or_create().ok_or("it is not a JSON object")?)?;
             Ok(document.to_string())
         })
     }
@@ -108,13 +104,7 @@ impl Edit {
             0
         });
         let after = mark.to_owned() + &merge(text).map_err(|error| refuse(&error))?;
-        Ok(Self {
-            name,
-            path,
-            purpose,
-            before,
-            after,
-        })
+        Ok(Self { name, path, purpose, before, after })
     }
 
     pub fn changes_anything(&self) -> bool {
@@ -140,9 +130,7 @@ impl Edit {
         let target = fs::canonicalize(&self.path)?;
         let mut draft = tempfile::NamedTempFile::new_in(folder(&target))?;
         draft.write_all(self.after.as_bytes())?;
-        draft
-            .as_file()
-            .set_permissions(fs::metadata(&target)?.permissions())?;
+        draft.as_file().set_permissions(fs::metadata(&target)?.permissions())?;
         draft.persist(target)?;
         Ok(())
     }

@@ -49,10 +49,7 @@ pub struct Registered {
 
 pub fn init(ws: &Workspace, client: Client, with_hook: bool) -> Result<Reply<Registered>> {
     if with_hook && !matches!(client, Client::Claude | Client::Cursor) {
-        return Err(Error::bad_argument(
-            "--hook",
-            "only claude and cursor have one; leave it out",
-        ));
+        return Err(Error::bad_argument("--hook", "only claude and cursor have one; leave it out"));
     }
     let program = program();
     // Every file is read and merged before any is written.
@@ -72,10 +69,7 @@ pub fn init(ws: &Workspace, client: Client, with_hook: bool) -> Result<Reply<Reg
     Ok(Reply::new(
         ws,
         lines.join("\n"),
-        Registered {
-            written: names(&changed),
-            unchanged: names(&same),
-        },
+        Registered { written: names(&changed), unchanged: names(&same) },
         &[],
     ))
 }
@@ -86,9 +80,7 @@ fn program() -> String {
     let is_on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .any(|dir| dir.join(&file).is_file());
     let own = env::current_exe().ok().filter(|_| !is_on_path);
-    own.map_or(NAME.to_owned(), |own| {
-        dunce::simplified(&own).to_string_lossy().into_owned()
-    })
+    own.map_or(NAME.to_owned(), |own| dunce::simplified(&own).to_string_lossy().into_owned())
 }
 
 fn edits(root: &Path, client: Client, program: &str, with_hook: bool) -> Result<Vec<Edit>> {
@@ -104,11 +96,8 @@ fn edits(root: &Path, client: Client, program: &str, with_hook: bool) -> Result<
     let in_editor = || json!({"type": "stdio", "command": program, "args": ["--root", "${workspaceFolder}", "--tool-names", "underscore"]});
     Ok(match client {
         Client::Claude => {
-            let purpose = if with_hook {
-                "tool permissions and the hook"
-            } else {
-                "tool permissions"
-            };
+            let purpose =
+                if with_hook { "tool permissions and the hook" } else { "tool permissions" };
             let settings = Edit::json(
                 root,
                 ".claude/settings.json",
@@ -124,18 +113,11 @@ fn edits(root: &Path, client: Client, program: &str, with_hook: bool) -> Result<
                     }
                 },
             );
-            vec![
-                server(".mcp.json", Comments::Refused, "mcpServers", plain())?,
-                settings?,
-            ]
+            vec![server(".mcp.json", Comments::Refused, "mcpServers", plain())?, settings?]
         }
         Client::Cursor => {
-            let mut edits = vec![server(
-                ".cursor/mcp.json",
-                Comments::Allowed,
-                "mcpServers",
-                in_editor(),
-            )?];
+            let mut edits =
+                vec![server(".cursor/mcp.json", Comments::Allowed, "mcpServers", in_editor())?];
             if with_hook {
                 edits.push(Edit::json(
                     root,
@@ -147,34 +129,22 @@ fn edits(root: &Path, client: Client, program: &str, with_hook: bool) -> Result<
                         let stop = json!({"command": (hook.as_str()), "loop_limit": 5});
                         add_hooks(
                             settings,
-                            [
-                                ("sessionStart", json!({"command": (hook.as_str())})),
-                                ("stop", stop),
-                            ],
+                            [("sessionStart", json!({"command": (hook.as_str())})), ("stop", stop)],
                         )
                     },
                 )?);
             }
             edits
         }
-        Client::Vscode => vec![server(
-            ".vscode/mcp.json",
-            Comments::Allowed,
-            "servers",
-            in_editor(),
-        )?],
-        Client::Gemini => vec![server(
-            ".gemini/settings.json",
-            Comments::Allowed,
-            "mcpServers",
-            plain(),
-        )?],
-        Client::Codex => vec![Edit::toml(
-            root,
-            ".codex/config.toml",
-            SERVER,
-            |settings| register_in_codex(settings, program),
-        )?],
+        Client::Vscode => {
+            vec![server(".vscode/mcp.json", Comments::Allowed, "servers", in_editor())?]
+        }
+        Client::Gemini => {
+            vec![server(".gemini/settings.json", Comments::Allowed, "mcpServers", plain())?]
+        }
+        Client::Codex => vec![Edit::toml(root, ".codex/config.toml", SERVER, |settings| {
+            register_in_codex(settings, program)
+        })?],
     })
 }
 
@@ -182,9 +152,8 @@ fn edits(root: &Path, client: Client, program: &str, with_hook: bool) -> Result<
 fn permit(permissions: &CstObject) -> std::result::Result<(), Misshapen> {
     let placed = permissions.to_string();
     for (list, tools) in [("allow", &EVERYDAY[..]), ("ask", &FOR_THE_PERSON[..])] {
-        let rules = tools
-            .iter()
-            .map(|&tool| format!("mcp__{NAME}__{}", Voice::Underscore.name(tool)));
+        let rules =
+            tools.iter().map(|&tool| format!("mcp__{NAME}__{}", Voice::Underscore.name(tool)));
         for rule in rules.filter(|rule| !placed.contains(&format!("\"{rule}\""))) {
             let list = array(permissions, list)?;
             list.ensure_multiline();

@@ -65,10 +65,8 @@ pub fn verify_plan(ws: &Workspace, args: VerifyPlan) -> Result<Verified> {
         },
     )?;
     let (plan, plan_source) = shelf::find(ws, &id)?.ok_or_else(|| {
-        ErrorCode::PlanNotFound.with(format!(
-            "There is no plan {}. Make one with qa_plan.",
-            quote(&id)
-        ))
+        ErrorCode::PlanNotFound
+            .with(format!("There is no plan {}. Make one with qa_plan.", quote(&id)))
     })?;
     let discovers = args.auto_discover == Some(true);
     if args.evidence.is_none() && !discovers && args.test_run_id.is_none() {
@@ -77,23 +75,15 @@ pub fn verify_plan(ws: &Workspace, args: VerifyPlan) -> Result<Verified> {
     }
     let bad_evidence =
         |_| ErrorCode::BadEvidence.with("`evidence` must be a list, even of one item.");
-    let given = args
-        .evidence
-        .map(|given| given.0)
-        .transpose()
-        .map_err(bad_evidence)?
-        .unwrap_or_default();
+    let given =
+        args.evidence.map(|given| given.0).transpose().map_err(bad_evidence)?.unwrap_or_default();
 
     let mut checker =
         Checker::new(&plan.critical_points, args.strict == Some(true)).map_err(|error| {
-            ErrorCode::TooLarge.with(format!(
-                "The plan's hints are too long to match ({error}). Shorten them."
-            ))
+            ErrorCode::TooLarge
+                .with(format!("The plan's hints are too long to match ({error}). Shorten them."))
         })?;
-    let mut sources = Sources {
-        explicit_count: given.len(),
-        ..Sources::default()
-    };
+    let mut sources = Sources { explicit_count: given.len(), ..Sources::default() };
     evidence::show_given(&mut checker, &given);
     let mut unusable = None;
     if discovers {
@@ -105,10 +95,8 @@ pub fn verify_plan(ws: &Workspace, args: VerifyPlan) -> Result<Verified> {
         }
         sources.report_path = Some(path.to_string_lossy().into_owned());
     }
-    sources.test_run_count = args
-        .test_run_id
-        .map(|run| evidence::show_run(ws, &mut checker, &run))
-        .transpose()?;
+    sources.test_run_count =
+        args.test_run_id.map(|run| evidence::show_run(ws, &mut checker, &run)).transpose()?;
 
     let mut checklist = checker.finish();
     checklist.warnings.extend(unusable.map(|detail| Warning {
@@ -129,19 +117,11 @@ pub fn verify_plan(ws: &Workspace, args: VerifyPlan) -> Result<Verified> {
 }
 
 fn report_path(ws: &Workspace, named: Option<String>) -> Result<PathBuf> {
-    if named
-        .as_ref()
-        .is_some_and(|path| path.len() > MAX_PATH_BYTES)
-    {
+    if named.as_ref().is_some_and(|path| path.len() > MAX_PATH_BYTES) {
         return Err(ErrorCode::TooLarge
             .with("`report_path` is over 4 KB. Give the report's path, not its text."));
     }
-    let named = named
-        .filter(|path| !path.trim().is_empty())
-        .map(PathBuf::from);
+    let named = named.filter(|path| !path.trim().is_empty()).map(PathBuf::from);
     let path = named.or_else(|| variable("MK_QA_REPORT_PATH").map(PathBuf::from));
-    Ok(resolve(
-        &ws.base,
-        path.unwrap_or_else(|| project_root(ws).join("report.json")),
-    ))
+    Ok(resolve(&ws.base, path.unwrap_or_else(|| project_root(ws).join("report.json"))))
 }

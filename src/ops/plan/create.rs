@@ -53,10 +53,9 @@ impl TryFrom<Value> for Draft {
 
     fn try_from(point: Value) -> serde_json::Result<Self> {
         match point {
-            Value::String(description) => Ok(Self(Fields {
-                description: Some(description),
-                ..Fields::default()
-            })),
+            Value::String(description) => {
+                Ok(Self(Fields { description: Some(description), ..Fields::default() }))
+            }
             other => serde_json::from_str(&other.to_string()).map(Self),
         }
     }
@@ -74,23 +73,13 @@ impl JsonSchema for Draft {
 
 impl Draft {
     fn into_point(self, position: usize) -> std::result::Result<Point, String> {
-        let Fields {
-            id,
-            description,
-            verification_hint,
-            expect,
-            others,
-        } = self.0;
+        let Fields { id, description, verification_hint, expect, others } = self.0;
         // Other keys have always been allowed, but a misspelt one would quietly weaken the point.
         for known in ["verification_hint", "expect"] {
-            if let Some(key) = others
-                .keys()
-                .find(|key| strsim::levenshtein(&key.to_lowercase(), known) <= 2)
+            if let Some(key) =
+                others.keys().find(|key| strsim::levenshtein(&key.to_lowercase(), known) <= 2)
             {
-                return Err(format!(
-                    "`{}` is not a field; did you mean `{known}`",
-                    quote(key)
-                ));
+                return Err(format!("`{}` is not a field; did you mean `{known}`", quote(key)));
             }
         }
         let trimmed =
@@ -117,9 +106,8 @@ pub fn points(drafts: Vec<Checked<Draft>>) -> Result<Vec<Point>> {
             .with("Give `critical_points`, a list with at least one point."));
     }
     if drafts.len() > MAX_POINTS {
-        return Err(ErrorCode::TooLarge.with(format!(
-            "A plan holds at most {MAX_POINTS} points. Split it."
-        )));
+        return Err(ErrorCode::TooLarge
+            .with(format!("A plan holds at most {MAX_POINTS} points. Split it.")));
     }
     let mut ids = HashSet::new();
     let point = |(position, Checked(draft)): (usize, Checked<Draft>)| {
@@ -139,10 +127,7 @@ pub fn points(drafts: Vec<Checked<Draft>>) -> Result<Vec<Point>> {
         if !ids.insert(point.id.clone()) {
             return Err(refuse(
                 ErrorCode::BadCriticalPoints,
-                format!(
-                    "the id {} is taken; give each point its own",
-                    quote(&point.id)
-                ),
+                format!("the id {} is taken; give each point its own", quote(&point.id)),
             ));
         }
         Ok(point)
@@ -160,29 +145,17 @@ pub struct Created {
 }
 
 pub fn create_plan(ws: &Workspace, args: CreatePlan) -> Result<Created> {
-    let task = args
-        .task
-        .and_then(|task| task.0.ok())
-        .unwrap_or_default()
-        .trim()
-        .to_owned();
+    let task = args.task.and_then(|task| task.0.ok()).unwrap_or_default().trim().to_owned();
     if task.is_empty() {
         return Err(ErrorCode::NoTask.with("Give `task`, the goal in a sentence."));
     }
     if task.len() > MAX_MESSAGE_BYTES {
         return Err(ErrorCode::TooLarge.with("`task` is over 16 KB. Shorten it."));
     }
-    let critical_points = points(
-        args.critical_points
-            .and_then(|drafts| drafts.0.ok())
-            .unwrap_or_default(),
-    )?;
-    let bad_kind = |_| {
-        ErrorCode::BadKind.with(format!(
-            "`kind` is one of {}, or left out.",
-            Kind::choices()
-        ))
-    };
+    let critical_points =
+        points(args.critical_points.and_then(|drafts| drafts.0.ok()).unwrap_or_default())?;
+    let bad_kind =
+        |_| ErrorCode::BadKind.with(format!("`kind` is one of {}, or left out.", Kind::choices()));
     let kind = args.kind.map(|kind| kind.0).transpose().map_err(bad_kind)?;
 
     let plan = ws.transact(Access::Create, |tx| {

@@ -23,10 +23,7 @@ pub struct Given {
 
 impl From<Value> for Given {
     fn from(item: Value) -> Self {
-        Self {
-            json: item.to_string(),
-            row: test_row(&item),
-        }
+        Self { json: item.to_string(), row: test_row(&item) }
     }
 }
 
@@ -48,24 +45,15 @@ fn test_row(item: &Value) -> Option<TestRow> {
     let stated = texts(["outcome", "status"])
         .map(|word| Status::from_word(word).unwrap_or(Status::Pending))
         .max()?;
-    let has_stages = ["setup", "call"]
-        .iter()
-        .any(|stage| item.get(stage).is_some_and(Value::is_object));
-    let graded = has_stages
-        .then(|| report::pytest_case(&item.to_string()))
-        .flatten();
-    Some(TestRow {
-        id,
-        status: graded.map_or(stated, |case| case.outcome.status()),
-    })
+    let has_stages =
+        ["setup", "call"].iter().any(|stage| item.get(stage).is_some_and(Value::is_object));
+    let graded = has_stages.then(|| report::pytest_case(&item.to_string())).flatten();
+    Some(TestRow { id, status: graded.map_or(stated, |case| case.outcome.status()) })
 }
 
 pub fn show_given(checker: &mut Checker, items: &[Given]) {
     for item in items {
-        checker.observe(&Item {
-            json: &item.json,
-            test_row: &|| item.row.clone(),
-        });
+        checker.observe(&Item { json: &item.json, test_row: &|| item.row.clone() });
     }
 }
 
@@ -78,34 +66,18 @@ pub fn show_report(
     let (mut trial, mut rows) = (checker.clone(), 0);
     let mut show = |json: &str| {
         rows += 1;
-        trial.observe(&Item {
-            json,
-            test_row: &|| test_row(&serde_json::from_str(json).ok()?),
-        });
+        trial.observe(&Item { json, test_row: &|| test_row(&serde_json::from_str(json).ok()?) });
     };
     if path.is_file() && report::pytest_rows(path, &*ws.watch, &mut show)? {
         *checker = trial;
         return Ok(rows);
     }
     let paths = [path.to_string_lossy().into_owned()];
-    let cases = report::merge(report::read_all(
-        &paths,
-        &ws.base,
-        Stdin::Refused,
-        &*ws.watch,
-    )?)?;
+    let cases = report::merge(report::read_all(&paths, &ws.base, Stdin::Refused, &*ws.watch)?)?;
     for case in &cases {
-        let message = if let Outcome::Fail(failure) = &case.outcome {
-            Some(&*failure.message)
-        } else {
-            None
-        };
-        Row {
-            case_id: &case.id,
-            status: case.outcome.status(),
-            message,
-        }
-        .show(checker);
+        let message =
+            if let Outcome::Fail(failure) = &case.outcome { Some(&*failure.message) } else { None };
+        Row { case_id: &case.id, status: case.outcome.status(), message }.show(checker);
     }
     Ok(cases.len() as u64)
 }
@@ -118,17 +90,8 @@ pub fn show_run(ws: &Workspace, checker: &mut Checker, id: &RunId) -> Result<u64
         let names = tx.names(&cases)?;
         for (case_id, case) in names.smallest(&cases, usize::MAX) {
             let status = run.results.status_of(case).unwrap_or(Status::Pending);
-            let message = if status == Status::Fail {
-                tx.message(run.no, case)?
-            } else {
-                None
-            };
-            Row {
-                case_id,
-                status,
-                message: message.as_deref(),
-            }
-            .show(checker);
+            let message = if status == Status::Fail { tx.message(run.no, case)? } else { None };
+            Row { case_id, status, message: message.as_deref() }.show(checker);
         }
         Ok(cases.len())
     })
@@ -149,12 +112,7 @@ impl Row<'_> {
         let json = serde_json::to_string(self).unwrap_or_default();
         checker.observe(&Item {
             json: &json,
-            test_row: &|| {
-                Some(TestRow {
-                    id: self.case_id.clone(),
-                    status: self.status,
-                })
-            },
+            test_row: &|| Some(TestRow { id: self.case_id.clone(), status: self.status }),
         });
     }
 }

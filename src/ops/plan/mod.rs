@@ -20,9 +20,7 @@ struct Checked<T>(Result<T, String>);
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Checked<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let value = serde_json::Value::deserialize(deserializer)?;
-        Ok(Self(
-            T::deserialize(value).map_err(|error| crate::text::quote(&error.to_string())),
-        ))
+        Ok(Self(T::deserialize(value).map_err(|error| crate::text::quote(&error.to_string()))))
     }
 }
 

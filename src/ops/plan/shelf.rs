@@ -44,17 +44,14 @@ pub fn find(ws: &Workspace, id: &PlanId) -> Result<Option<(Arc<Plan>, PlanSource
     if let Some(plan) = take_cached(ws, id) {
         return Ok(Some((remember(ws, plan), PlanSource::Memory)));
     }
-    let plan = ws
-        .read(|tx| Ok(tx.plan(id)?))?
-        .or_else(|| from_file(ws, id));
+    let plan = ws.read(|tx| Ok(tx.plan(id)?))?.or_else(|| from_file(ws, id));
     Ok(plan.map(|plan| (remember(ws, plan), PlanSource::Disk)))
 }
 
 fn take_cached(ws: &Workspace, id: &PlanId) -> Option<Arc<Plan>> {
     let mut cache = cache();
-    let position = cache
-        .iter()
-        .position(|(store, plan)| store == ws.store.path() && plan.plan_id == *id)?;
+    let position =
+        cache.iter().position(|(store, plan)| store == ws.store.path() && plan.plan_id == *id)?;
     cache.remove(position).map(|(_, plan)| plan)
 }
 
@@ -67,18 +64,14 @@ struct Filed {
 
 fn from_file(ws: &Workspace, id: &PlanId) -> Option<Plan> {
     // No separator, dot or colon, so that the id cannot leave the folder on any system.
-    if !id
-        .chars()
-        .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
-    {
+    if !id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_')) {
         return None;
     }
     let usual = || project_root(ws).join("test-results").join("plans");
     let folder = variable("MK_QA_PLANS_DIR").map_or_else(usual, |folder| resolve(&ws.base, folder));
     let path = folder.join(format!("{id}.json"));
-    let metadata = fs::metadata(&path)
-        .ok()
-        .filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
+    let metadata =
+        fs::metadata(&path).ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
     let filed: Filed =
         serde_json::from_str(&encoding_rs::UTF_8.decode(&fs::read(path).ok()?).0).ok()?;
     Some(Plan {

@@ -82,10 +82,7 @@ impl Cargo {
     }
 
     pub fn line(&mut self, line: &str, results: &mut Results) -> Result<()> {
-        let quoting = self
-            .running
-            .last()
-            .filter(|binary| binary.section != Section::Tests);
+        let quoting = self.running.last().filter(|binary| binary.section != Section::Tests);
         if let Some(summary) = summary(line)
             .filter(|summary| quoting.is_none_or(|binary| binary.is_summed_up_by(summary)))
         {
@@ -97,15 +94,8 @@ impl Cargo {
         if quoting.is_none() {
             if let Some(announced) = announced_count(line) {
                 self.found = true;
-                self.running.push(Binary {
-                    announced,
-                    ..Binary::default()
-                });
-                return if self.running.len() > MAX_DEPTH {
-                    Err(Problem::TooDeep)
-                } else {
-                    Ok(())
-                };
+                self.running.push(Binary { announced, ..Binary::default() });
+                return if self.running.len() > MAX_DEPTH { Err(Problem::TooDeep) } else { Ok(()) };
             }
             if let Some((before, error)) = split_at_target_failure(line) {
                 return self.target_failed(before, error, results);
@@ -118,9 +108,7 @@ impl Cargo {
     }
 
     pub fn finish(&mut self, results: &mut Results) -> Result<()> {
-        self.running
-            .drain(..)
-            .try_for_each(|binary| binary.abandon(results))
+        self.running.drain(..).try_for_each(|binary| binary.abandon(results))
     }
 
     fn target_failed(&mut self, before: &str, error: &str, results: &mut Results) -> Result<()> {
@@ -137,9 +125,7 @@ impl Cargo {
             let target = error
                 .split('`')
                 .nth(1)
-                .map_or(id::RUN_ERROR.to_owned(), |flags| {
-                    format!("(cargo test {flags})")
-                });
+                .map_or(id::RUN_ERROR.to_owned(), |flags| format!("(cargo test {flags})"));
             results.push_fault(id::named(&target), error)
         }
     }
@@ -148,21 +134,15 @@ impl Cargo {
         if line.starts_with("error") || !self.errors.as_str().is_empty() {
             self.errors.push_line(line);
         }
-        let endings = [
-            "error: could not compile `",
-            "error: failed to run custom build command for `",
-        ];
+        let endings =
+            ["error: could not compile `", "error: failed to run custom build command for `"];
         let Some(rest) = endings.iter().find_map(|ending| line.strip_prefix(ending)) else {
             return Ok(());
         };
         self.found = true;
         let package = rest.split(['`', ' ']).next().unwrap_or_default();
         let errors = mem::take(&mut self.errors);
-        if self
-            .broken_package
-            .replace(package.to_owned())
-            .is_some_and(|last| last == package)
-        {
+        if self.broken_package.replace(package.to_owned()).is_some_and(|last| last == package) {
             return Ok(());
         }
         results.push_fault(id::named(&format!("(build {package})")), errors.as_str())
@@ -171,10 +151,7 @@ impl Cargo {
 
 impl Binary {
     fn is_summed_up_by(&self, summary: &Summary) -> bool {
-        let total = summary
-            .passed
-            .saturating_add(summary.failed)
-            .saturating_add(summary.ignored);
+        let total = summary.passed.saturating_add(summary.failed).saturating_add(summary.ignored);
         // A summary follows the list of names, and so is not within any test's output.
         self.current.is_none() && (total == self.announced || !summary.ok)
     }
@@ -197,9 +174,8 @@ impl Binary {
             .split_once(" ... ")
             .or_else(|| Some((line.strip_suffix(" ...")?, "")))
             .and_then(|(start, outcome)| {
-                let name = start
-                    .strip_prefix("test ")
-                    .or_else(|| Some(start.rsplit_once("test ")?.1))?;
+                let name =
+                    start.strip_prefix("test ").or_else(|| Some(start.rsplit_once("test ")?.1))?;
                 Some((test_name(name)?, outcome))
             });
         let quiet = || Some((test_name(line.strip_suffix(" --- FAILED")?)?, "FAILED"));
@@ -218,36 +194,22 @@ impl Binary {
             _ => return self.output.push_line(outcome),
         };
         // A test may print such a word itself, so the summary has the last say.
-        if let Some(test) = self
-            .current
-            .take()
-            .and_then(|name| self.tests.get_mut(&name))
-        {
+        if let Some(test) = self.current.take().and_then(|name| self.tests.get_mut(&name)) {
             test.state = state;
-            test.text
-                .push(outcome.strip_prefix("ignored, ").unwrap_or_default());
+            test.text.push(outcome.strip_prefix("ignored, ").unwrap_or_default());
         }
     }
 
     fn captured_line(&mut self, line: &str) {
-        let heading = line
-            .strip_prefix("---- ")
-            .and_then(|rest| rest.strip_suffix(" stdout ----"));
+        let heading = line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----"));
         let listed = || line.strip_prefix("    ").filter(|_| self.current.is_none());
         if let Some(name) = heading.or_else(listed).and_then(test_name) {
             let test = self.tests.entry(name.to_owned()).or_default();
             test.is_listed_failure = self.section == Section::Failures;
-            test.state = if test.is_listed_failure {
-                State::Failed
-            } else {
-                State::Passed
-            };
+            test.state = if test.is_listed_failure { State::Failed } else { State::Passed };
             self.current = heading.map(|_| name.to_owned());
         } else if self.section == Section::Failures
-            && let Some(test) = self
-                .current
-                .as_ref()
-                .and_then(|name| self.tests.get_mut(name))
+            && let Some(test) = self.current.as_ref().and_then(|name| self.tests.get_mut(name))
         {
             test.text.push_line(line);
         }
@@ -255,12 +217,7 @@ impl Binary {
 
     /// The summary gives the counts, and the lines before it as many names as they can.
     fn end(mut self, summary: Summary, results: &mut Results) -> Result<()> {
-        let Summary {
-            mut passed,
-            mut failed,
-            mut ignored,
-            ok,
-        } = summary;
+        let Summary { mut passed, mut failed, mut ignored, ok } = summary;
         if !ok {
             results.claim_failure("a test binary's result is FAILED");
         }
@@ -280,15 +237,10 @@ impl Binary {
                 results.push(id::named(&name), self.outcome(&name, &test), None)?;
             }
         }
-        for (count, state) in [
-            (passed, State::Passed),
-            (failed, State::Failed),
-            (ignored, State::Ignored),
-        ] {
-            let test = Test {
-                state,
-                ..Test::default()
-            };
+        for (count, state) in
+            [(passed, State::Passed), (failed, State::Failed), (ignored, State::Ignored)]
+        {
+            let test = Test { state, ..Test::default() };
             check_count(count)?;
             (0..count)
                 .try_for_each(|_| results.push(id::named(""), self.outcome("", &test), None))?;
@@ -299,10 +251,8 @@ impl Binary {
     /// Ends a binary that gave no summary.
     fn abandon(mut self, results: &mut Results) -> Result<()> {
         let start = results.mark();
-        let message = format!(
-            "The test binary ended before it gave its result.\n{}",
-            self.output.as_str()
-        );
+        let message =
+            format!("The test binary ended before it gave its result.\n{}", self.output.as_str());
         for (name, test) in self.sorted_tests() {
             let outcome = match test.state {
                 State::Started => fail(Phase::Setup, &message).into(),
@@ -315,16 +265,10 @@ impl Binary {
 
     /// Without line numbers, and in the order of the source and not of finishing.
     fn sorted_tests(&mut self) -> Vec<(String, Test)> {
-        let mut tests: Vec<_> = self
-            .tests
-            .drain()
-            .map(|(name, test)| (without_line(&name), test))
-            .collect();
+        let mut tests: Vec<_> =
+            self.tests.drain().map(|(name, test)| (without_line(&name), test)).collect();
         tests.sort_by(|(a, _), (b, _)| a.cmp(b));
-        tests
-            .into_iter()
-            .map(|((name, _), test)| (name, test))
-            .collect()
+        tests.into_iter().map(|((name, _), test)| (name, test)).collect()
     }
 
     fn outcome(&self, name: &str, test: &Test) -> Outcome {
@@ -353,19 +297,14 @@ impl Binary {
 fn announced_count(line: &str) -> Option<usize> {
     let (count, noun) = line.strip_prefix("running ")?.split_once(' ')?;
     let noun = noun.split(" (").next()?.trim_end();
-    count
-        .parse()
-        .ok()
-        .filter(|_| matches!(noun, "test" | "tests"))
+    count.parse().ok().filter(|_| matches!(noun, "test" | "tests"))
 }
 
 /// Reads `test result: ok. 2 passed; 0 failed; 0 ignored; 0 measured; …`.
 fn summary(line: &str) -> Option<Summary> {
     let (result, counts) = line.strip_prefix("test result: ")?.split_once(". ")?;
     let count = |what| {
-        counts
-            .split(';')
-            .find_map(|part| part.strip_suffix(what)?.trim().parse::<usize>().ok())
+        counts.split(';').find_map(|part| part.strip_suffix(what)?.trim().parse::<usize>().ok())
     };
     let failed = count("failed")?;
     Some(Summary {
@@ -380,21 +319,14 @@ fn summary(line: &str) -> Option<Summary> {
 fn split_at_target_failure(line: &str) -> Option<(&str, &str)> {
     let start = line.rfind("error: ")?;
     let words = line[start..].split(", to rerun pass").next()?.trim_end();
-    matches!(
-        words,
-        "error: test failed" | "error: doctest failed" | "error: bench failed"
-    )
-    .then(|| line.split_at(start))
+    matches!(words, "error: test failed" | "error: doctest failed" | "error: bench failed")
+        .then(|| line.split_at(start))
 }
 
 /// The name without its mode, if it is a path of identifiers or a documentation test's.
 fn test_name(text: &str) -> Option<&str> {
     let modes = [" - should panic", " - compile fail", " - compile"];
-    let name = modes
-        .iter()
-        .find_map(|mode| text.strip_suffix(mode))
-        .unwrap_or(text)
-        .trim_end();
+    let name = modes.iter().find_map(|mode| text.strip_suffix(mode)).unwrap_or(text).trim_end();
     (!name.is_empty() && !name.starts_with(' ')).then_some(name)
 }
 
@@ -404,10 +336,7 @@ fn without_line(name: &str) -> (String, u32) {
         let (item, line) = name.strip_suffix(')')?.rsplit_once("(line ")?;
         let (file, item) = item.split_once(" - ")?;
         let name = format!("{} - {item}", id::portable_path(file));
-        Some((
-            name.trim_end_matches([' ', '-']).to_owned(),
-            line.parse().ok()?,
-        ))
+        Some((name.trim_end_matches([' ', '-']).to_owned(), line.parse().ok()?))
     };
     doctest().unwrap_or_else(|| (name.to_owned(), 0))
 }
@@ -424,19 +353,13 @@ mod tests {
     #[test]
     fn the_summary_counts_the_tests_that_have_no_line() {
         let quiet = format!("running 3 tests\n.F.\nfailures:\n    b\n{}", result(2, 1));
-        assert_eq!(
-            rows(quiet),
-            ["fail b", "pass (unnamed)", "pass (unnamed) #2"]
-        );
+        assert_eq!(rows(quiet), ["fail b", "pass (unnamed)", "pass (unnamed) #2"]);
     }
 
     #[test]
     fn what_a_test_prints_changes_no_outcome() {
         let uncaptured = "running 2 tests\ntest a ... FAILED to connect\nok 1\n<testsuite/>\ntest b ... ok\nFAILED\nfailures:\n    b\n";
-        assert_eq!(
-            rows(uncaptured.to_owned() + &result(1, 1)),
-            ["pass a", "fail b"]
-        );
+        assert_eq!(rows(uncaptured.to_owned() + &result(1, 1)), ["pass a", "fail b"]);
 
         let inner = format!("running 1 test\ntest inner ... ok{}", result(1, 0));
         let captured = format!(
@@ -458,9 +381,7 @@ mod tests {
     fn a_binary_without_a_result_is_red_whatever_follows() {
         let after = format!("\nrunning 0 tests{}", result(0, 0));
         assert_eq!(
-            rows(format!(
-                "running 2 tests\ntest a ... ok\ntest b ... {after}"
-            )),
+            rows(format!("running 2 tests\ntest a ... ok\ntest b ... {after}")),
             ["pass a", "setup b"]
         );
         assert_eq!(
@@ -474,10 +395,7 @@ mod tests {
         let error = "error: test failed, to rerun pass `--test ui`\n";
         let green = format!("running 1 test\ntest a ... ok{}", result(1, 0));
         let red = format!("running 1 test\ntest a ... FAILED{}", result(0, 1));
-        assert_eq!(
-            rows(green + error),
-            ["pass a", "setup (cargo test --test ui)"]
-        );
+        assert_eq!(rows(green + error), ["pass a", "setup (cargo test --test ui)"]);
         assert_eq!(rows(red + error), ["fail a"]);
 
         let build = "error[E0425]: no `tax`\n --> src/lib.rs:4:5\n3 | fn total() {\nerror: could not compile `shop` (lib)\n";

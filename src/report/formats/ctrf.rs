@@ -78,9 +78,9 @@ impl Test {
         let raw_is_red = Status::from_word(&raw) == Some(Status::Fail)
             || matches!(&*raw, "interrupted" | "aborted");
         match &*self.status.to_ascii_lowercase() {
-            "passed" => Outcome::Pass {
-                retries: self.retries.count().max(self.flaky.is_true().into()),
-            },
+            "passed" => {
+                Outcome::Pass { retries: self.retries.count().max(self.flaky.is_true().into()) }
+            }
             // `other` is for whatever the schema has no word for, so the runner's own word decides.
             "other" if !raw_is_red => skip(&self.raw_status),
             "skipped" | "pending" => skip(&self.message),
@@ -111,9 +111,6 @@ mod tests {
         {"name": "b", "suite": "shop", "status": "other"},
         {"name": "c", "status": "other", "rawStatus": "broken"},
         {"name": "d"}]}}"#;
-        assert_eq!(
-            rows(report),
-            ["flaky shop > cart > a", "skip shop > b", "fail c", "fail d"]
-        );
+        assert_eq!(rows(report), ["flaky shop > cart > a", "skip shop > b", "fail c", "fail d"]);
     }
 }

@@ -108,30 +108,13 @@ fn is_behave_failure(status: &str) -> bool {
 
 impl Tally {
     fn add(&mut self, element: &Element) {
-        element
-            .before
-            .iter()
-            .for_each(|hook| self.add_step(hook, Phase::Setup));
+        element.before.iter().for_each(|hook| self.add_step(hook, Phase::Setup));
         for step in element.steps.iter() {
-            step.before
-                .iter()
-                .for_each(|hook| self.add_step(hook, Phase::Setup));
-            self.add_step(
-                step,
-                if step.hidden.is_true() {
-                    Phase::Setup
-                } else {
-                    Phase::Test
-                },
-            );
-            step.after
-                .iter()
-                .for_each(|hook| self.add_step(hook, Phase::Setup));
+            step.before.iter().for_each(|hook| self.add_step(hook, Phase::Setup));
+            self.add_step(step, if step.hidden.is_true() { Phase::Setup } else { Phase::Test });
+            step.after.iter().for_each(|hook| self.add_step(hook, Phase::Setup));
         }
-        element
-            .after
-            .iter()
-            .for_each(|hook| self.add_step(hook, Phase::Setup));
+        element.after.iter().for_each(|hook| self.add_step(hook, Phase::Setup));
         if is_behave_failure(&element.status) {
             self.failure.get_or_insert_with(|| {
                 fail(Phase::Setup, "The scenario failed outside its steps.").into()
@@ -147,11 +130,7 @@ impl Tally {
         };
         // Whole nanoseconds, except from behave, which writes seconds.
         let duration = result.duration.0.unwrap_or(0.0);
-        self.milliseconds += if duration.fract() == 0.0 {
-            duration / 1e6
-        } else {
-            duration * 1e3
-        };
+        self.milliseconds += if duration.fract() == 0.0 { duration / 1e6 } else { duration * 1e3 };
         match &*result.status.to_ascii_lowercase() {
             "passed" => self.passed |= is_step,
             "skipped" | "untested" => self.skipped |= is_step,
@@ -198,14 +177,8 @@ mod tests {
             element("scenario", "c", &["passed", "skipped"]),
             element("scenario", "d", &["passed", "undefined"]),
         ];
-        let report = format!(
-            r#"[{{"elements": [{}], "uri": "classpath:f"}}]"#,
-            elements.join(",")
-        );
-        assert_eq!(
-            rows(report),
-            ["fail f::a", "pass f::b", "skip f::c", "fail f::d"]
-        );
+        let report = format!(r#"[{{"elements": [{}], "uri": "classpath:f"}}]"#, elements.join(","));
+        assert_eq!(rows(report), ["fail f::a", "pass f::b", "skip f::c", "fail f::d"]);
     }
 
     #[test]

@@ -117,9 +117,7 @@ impl Go {
             // Any log has comments, so only so many are taken for the headings of builds.
             self.building = (self.builds.len() < 256).then(|| package.to_owned());
         } else if let Some(package) = &self.building {
-            entry(&mut self.builds, package_of(package))
-                .output
-                .push_line(line);
+            entry(&mut self.builds, package_of(package)).output.push_line(line);
         }
         Ok(())
     }
@@ -206,11 +204,7 @@ impl Package {
             }
         };
         self.tests.remove(name);
-        results.push(
-            id::scoped(&event.package, name),
-            outcome,
-            event.elapsed.seconds_as_millis(),
-        )
+        results.push(id::scoped(&event.package, name), outcome, event.elapsed.seconds_as_millis())
     }
 
     fn output_of(&self, test: &str) -> &str {
@@ -241,22 +235,11 @@ impl Package {
 
 impl Test {
     fn print(&mut self, name: &str, output: &str) {
-        let after_pass = output
-            .rsplit_once("--- PASS: ")
-            .and_then(|(_, rest)| rest.strip_prefix(name));
+        let after_pass =
+            output.rsplit_once("--- PASS: ").and_then(|(_, rest)| rest.strip_prefix(name));
         self.has_passed |= after_pass.is_some_and(|rest| rest.starts_with(" ("));
-        let frames = [
-            "=== RUN",
-            "=== PAUSE",
-            "=== CONT",
-            "=== NAME",
-            "--- FAIL: ",
-            "--- SKIP: ",
-        ];
-        if !frames
-            .iter()
-            .any(|frame| output.trim_start().starts_with(frame))
-        {
+        let frames = ["=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- FAIL: ", "--- SKIP: "];
+        if !frames.iter().any(|frame| output.trim_start().starts_with(frame)) {
             self.output.push(output);
         }
     }
@@ -270,11 +253,7 @@ impl Build {
         let output = self.output.as_str();
         results.push_fault(
             id::named(package),
-            if output.is_empty() {
-                "The build failed."
-            } else {
-                output
-            },
+            if output.is_empty() { "The build failed." } else { output },
         )
     }
 }
@@ -287,27 +266,21 @@ fn unfinished(output: &str) -> Outcome {
     } else {
         Phase::Setup
     };
-    fail(
-        phase,
-        &format!("{output}\nThe test started and never ended."),
-    )
-    .into()
+    fail(phase, &format!("{output}\nThe test started and never ended.")).into()
 }
 
 /// The package in `FAIL example.com/cart [build failed]`.
 fn failed_build(line: &str) -> Option<&str> {
     let rest = line.strip_prefix("FAIL")?.trim_end();
-    let package = rest
-        .strip_suffix("[build failed]")
-        .or_else(|| rest.strip_suffix("[setup failed]"))?;
+    let package =
+        rest.strip_suffix("[build failed]").or_else(|| rest.strip_suffix("[setup failed]"))?;
     Some(package.trim())
 }
 
 /// `cart [cart.test]`, `cart_test [cart.test]` and `cart.test` are all builds of `cart`.
 fn package_of(import_path: &str) -> &str {
-    let built = import_path
-        .split_once('[')
-        .map_or(import_path, |(_, binary)| binary.trim_end_matches(']'));
+    let built =
+        import_path.split_once('[').map_or(import_path, |(_, binary)| binary.trim_end_matches(']'));
     built.strip_suffix(".test").unwrap_or(built)
 }
 
@@ -332,10 +305,7 @@ mod tests {
 
     #[test]
     fn a_package_fails_on_its_own_only_if_no_test_did() {
-        assert_eq!(
-            rows(stream(&["run A", "pass A", "fail"])),
-            ["pass p::A", "setup p"]
-        );
+        assert_eq!(rows(stream(&["run A", "pass A", "fail"])), ["pass p::A", "setup p"]);
         assert_eq!(
             rows(stream(&["run A", "run A/x", "fail A/x", "fail A", "fail"])),
             ["fail p::A/x", "fail p::A"]
@@ -344,44 +314,25 @@ mod tests {
 
     #[test]
     fn what_starts_and_never_ends_is_red() {
-        assert_eq!(
-            rows(stream(&["run A", "pass A"])),
-            ["pass p::A", "setup (test run)"]
-        );
+        assert_eq!(rows(stream(&["run A", "pass A"])), ["pass p::A", "setup (test run)"]);
         assert_eq!(rows(stream(&["run A", "pass"])), ["setup p::A"]);
         assert_eq!(
             rows(stream(&["run A", "run A", "pass A", "pass"])),
             ["setup p::A", "pass p::A #2"]
         );
-        let timeout = [
-            "run A",
-            "pause A",
-            "run B",
-            "output B panic: test timed out",
-            "fail",
-        ];
+        let timeout = ["run A", "pause A", "run B", "output B panic: test timed out", "fail"];
         assert_eq!(rows(stream(&timeout)), ["pending p::A", "timeout p::B"]);
     }
 
     #[test]
     fn a_benchmark_and_a_pass_that_was_only_printed_are_not_unfinished() {
-        let events = [
-            "run BenchmarkA",
-            "run B",
-            "output B text--- PASS: B (0.00s)",
-            "pass",
-            "output",
-        ];
+        let events =
+            ["run BenchmarkA", "run B", "output B text--- PASS: B (0.00s)", "pass", "output"];
         assert_eq!(rows(stream(&events)), ["pass p::B"]);
-        let events = [
-            "run A", "pause A", "run A", "pass A", "cont A", "pass A", "pass",
-        ];
+        let events = ["run A", "pause A", "run A", "pass A", "cont A", "pass A", "pass"];
         assert_eq!(rows(stream(&events)), ["pass p::A", "pass p::A #2"]);
         let events = ["run A", "run A/x", "run AB", "pass A", "pass"];
-        assert_eq!(
-            rows(stream(&events)),
-            ["pass p::A", "pass p::A/x", "setup p::AB"]
-        );
+        assert_eq!(rows(stream(&events)), ["pass p::A", "pass p::A/x", "setup p::AB"]);
     }
 
     #[test]

@@ -65,13 +65,11 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
         is_jest |= matches!(key, "wasInterrupted" | "numRuntimeErrorTestSuites");
         match key {
             "testResults" => json.array(|json| file(json, results)),
-            "success" => json
-                .parse()
-                .map(|success: Text| unsuccessful = &*success == "false"),
+            "success" => json.parse().map(|success: Text| unsuccessful = &*success == "false"),
             "wasInterrupted" => json.parse().map(|flag: Text| interrupted = flag.is_true()),
-            "numFailedTests" | "numFailedTestSuites" | "numRuntimeErrorTestSuites" => json
-                .parse()
-                .map(|count: Number| results.claim_count(key, count.count())),
+            "numFailedTests" | "numFailedTestSuites" | "numRuntimeErrorTestSuites" => {
+                json.parse().map(|count: Number| results.claim_count(key, count.count()))
+            }
 
             "runExecError" => match json.parse()? {
                 Some(Thrown { message, stack }) => {
@@ -84,11 +82,7 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
     })?;
 
     // `pending` is Jest's word for a skip, and Vitest's for a test that never finished.
-    for case in results
-        .since(start)
-        .iter_mut()
-        .filter(|case| case.outcome == Outcome::Pending)
-    {
+    for case in results.since(start).iter_mut().filter(|case| case.outcome == Outcome::Pending) {
         if is_jest {
             case.outcome = skip("");
         } else {
@@ -115,11 +109,7 @@ fn file(json: &mut Json, results: &mut Results) -> Result<()> {
     // The second names are those that Jest uses towards custom reporters, which some dump.
     json.object(|json, key| match key {
         "assertionResults" | "testResults" => json.rows(|test: Assertion| {
-            results.push(
-                id::named(&test.name()),
-                test.outcome(),
-                test.duration.millis(),
-            )
+            results.push(id::named(&test.name()), test.outcome(), test.duration.millis())
         }),
         "name" | "testFilePath" => json.parse().map(|text| path = text),
         "message" | "failureMessage" => json.parse().map(|text| message = text),
@@ -132,10 +122,8 @@ fn file(json: &mut Json, results: &mut Results) -> Result<()> {
     results.prefix_since(start, &name, "::");
     for case in results.since(start) {
         if let Outcome::Fail(failure) = &mut case.outcome
-            && let Some(location) = failure
-                .location
-                .as_mut()
-                .filter(|location| &*location.file == THIS_FILE)
+            && let Some(location) =
+                failure.location.as_mut().filter(|location| &*location.file == THIS_FILE)
         {
             location.file = crate::text::quote(&path).into();
         }
@@ -161,12 +149,8 @@ impl Assertion {
         if !self.full_name.is_empty() {
             return self.full_name.to_string();
         }
-        let titles: Vec<&str> = self
-            .ancestor_titles
-            .iter()
-            .chain([&self.title])
-            .map(|title| &**title)
-            .collect();
+        let titles: Vec<&str> =
+            self.ancestor_titles.iter().chain([&self.title]).map(|title| &**title).collect();
         titles.join(" ")
     }
 
@@ -174,26 +158,17 @@ impl Assertion {
         let retries = self.invocations.count().saturating_sub(1);
         match &*self.status {
             // Vitest keeps the errors of the attempts that failed.
-            "passed" => Outcome::Pass {
-                retries: retries.max(self.failure_messages.len() as u32),
-            },
+            "passed" => Outcome::Pass { retries: retries.max(self.failure_messages.len() as u32) },
             "failed" => {
                 let messages: Vec<&str> =
                     self.failure_messages.iter().map(|text| &**text).collect();
                 let message = messages.join("\n\n");
                 // All that Vitest's JSON has of a timeout is the error made to hold its stack.
                 let timed_out = message.starts_with("Error: STACK_TRACE_ERROR");
-                fail(
-                    if timed_out {
-                        Phase::TimedOut
-                    } else {
-                        Phase::Test
-                    },
-                    &message,
-                )
-                .or_at(THIS_FILE, self.location.line.whole())
-                .after_retries(retries)
-                .into()
+                fail(if timed_out { Phase::TimedOut } else { Phase::Test }, &message)
+                    .or_at(THIS_FILE, self.location.line.whole())
+                    .after_retries(retries)
+                    .into()
             }
             "pending" => Outcome::Pending,
             "todo" => skip("todo"),
@@ -220,23 +195,14 @@ mod tests {
         let jest = run("pending", "passed", r#", "wasInterrupted": false"#);
         assert_eq!(rows(jest), ["skip test/cart.js::cart adds"]);
         let vitest = run("pending", "passed", "");
-        assert_eq!(
-            rows(vitest),
-            ["pending test/cart.js::cart adds", "setup (interrupted run)"]
-        );
+        assert_eq!(rows(vitest), ["pending test/cart.js::cart adds", "setup (interrupted run)"]);
     }
 
     #[test]
     fn a_failed_file_or_run_is_red_over_green_tests() {
         assert_eq!(rows(run("passed", "failed", ""))[1], "setup test/cart.js");
-        assert_eq!(
-            rows(run("passed", "passed", r#", "success": false"#))[1],
-            "setup (test run)"
-        );
-        assert_eq!(
-            rows(run("failed", "failed", r#", "success": false"#)).len(),
-            1
-        );
+        assert_eq!(rows(run("passed", "passed", r#", "success": false"#))[1], "setup (test run)");
+        assert_eq!(rows(run("failed", "failed", r#", "success": false"#)).len(), 1);
         assert!(
             rows(r#"{"numTotalTestSuites": 0, "success": false, "testResults": []}"#).is_empty()
         );
@@ -244,9 +210,6 @@ mod tests {
 
     #[test]
     fn a_failure_without_a_trace_is_placed_at_its_test() {
-        assert_eq!(
-            place(run("failed", "failed", "")),
-            "/home/ann/shop/test/cart.js:7"
-        );
+        assert_eq!(place(run("failed", "failed", "")), "/home/ann/shop/test/cart.js:7");
     }
 }

@@ -10,12 +10,7 @@ use crate::report::results::{Results, seconds_as_millis, skip};
 use crate::report::syntax::xml::{Element, Xml, count};
 
 pub fn read(xml: &mut Xml, root: &Element, results: &mut Results) -> Result<()> {
-    Reader {
-        xml,
-        results,
-        failure_elements: 0,
-    }
-    .suite(root, "")
+    Reader { xml, results, failure_elements: 0 }.suite(root, "")
 }
 
 struct Reader<'r, 'i, 'a> {
@@ -65,21 +60,13 @@ impl Reader<'_, '_, '_> {
         if claimed > self.failure_elements - elements_before {
             self.results.claim_count("failures or errors", claimed);
         }
-        self.results
-            .group_since(start, [name, "\n", &file].concat());
+        self.results.group_since(start, [name, "\n", &file].concat());
         Ok(())
     }
 
     fn case(&mut self, case: &Element, suite: &str) -> Result<()> {
-        let [class, name, time, status, result, file, line] = case.attributes([
-            "classname",
-            "name",
-            "time",
-            "status",
-            "result",
-            "file",
-            "line",
-        ])?;
+        let [class, name, time, status, result, file, line] =
+            case.attributes(["classname", "name", "time", "status", "result", "file", "line"])?;
         let mut children = Children::default();
         self.children(case, suite, &mut children)?;
         let hook = children.failure.and_then(|_| hook_title(&name));
@@ -96,54 +83,28 @@ impl Reader<'_, '_, '_> {
         let outcome = match (&children, marked) {
             // node:test runs a todo, and its failure does not count.
             (Children { is_todo: true, .. }, _) => skip("todo"),
-            (
-                Children {
-                    failure: Some(phase),
-                    failure_text,
-                    ..
-                },
-                _,
-            ) => failed(*phase, failure_text.as_str()),
-            (
-                Children {
-                    rerun_text: Some(text),
-                    ..
-                },
-                _,
-            ) => failed(Phase::Test, text),
+            (Children { failure: Some(phase), failure_text, .. }, _) => {
+                failed(*phase, failure_text.as_str())
+            }
+            (Children { rerun_text: Some(text), .. }, _) => failed(Phase::Test, text),
             (_, Marked::Failed) => unknown_status(word),
-            (
-                Children {
-                    skip_reason: Some(reason),
-                    ..
-                },
-                _,
-            ) if ctest_could_not_start(reason) => failed(Phase::Setup, reason),
-            (
-                Children {
-                    skip_reason: Some(reason),
-                    ..
-                },
-                _,
-            ) => skip(reason),
+            (Children { skip_reason: Some(reason), .. }, _) if ctest_could_not_start(reason) => {
+                failed(Phase::Setup, reason)
+            }
+            (Children { skip_reason: Some(reason), .. }, _) => skip(reason),
             (_, Marked::Unknown) => unknown_status(word),
             (_, Marked::Skipped) => skip(""),
             (_, Marked::Passed) if name.is_empty() && suite == "pytest" => {
                 let message =
                     "pytest was interrupted during a test, by a signal or by pytest.exit().";
-                return self
-                    .results
-                    .push_fault(CaseId::new(id::INTERRUPTED), message);
+                return self.results.push_fault(CaseId::new(id::INTERRUPTED), message);
             }
-            (_, Marked::Passed) => Outcome::Pass {
-                retries: children.retries,
-            },
+            (_, Marked::Passed) => Outcome::Pass { retries: children.retries },
         };
         let id = match hook {
-            Some(hook) => id::scoped(
-                hook_title(&class).unwrap_or(&id::portable_name(&class)),
-                hook,
-            ),
+            Some(hook) => {
+                id::scoped(hook_title(&class).unwrap_or(&id::portable_name(&class)), hook)
+            }
             None => id::scoped(&id::portable_name(&class), &id::portable_name(&name)),
         };
         self.results.push(id, outcome, seconds_as_millis(&time))
@@ -168,11 +129,8 @@ impl Reader<'_, '_, '_> {
                 "skipped" | "skip" | "ignored" | "disabled" => {
                     let [kind, message] = child.attributes(["type", "message"])?;
                     seen.is_todo |= kind == "todo";
-                    let reason = if message.is_empty() {
-                        self.xml.text(&child)?
-                    } else {
-                        message.into()
-                    };
+                    let reason =
+                        if message.is_empty() { self.xml.text(&child)? } else { message.into() };
                     seen.skip_reason = Some(reason);
                 }
                 // CTest and others leave a failure blank and its cause in the output.
@@ -193,12 +151,8 @@ impl Reader<'_, '_, '_> {
     fn failure(&mut self, failure: &Element) -> Result<(Phase, String)> {
         self.failure_elements += 1;
         let [kind, message] = failure.attributes(["type", "message"])?;
-        let pytest_setup = [
-            "failed on setup",
-            "failed on teardown",
-            "collection failure",
-            "internal error",
-        ];
+        let pytest_setup =
+            ["failed on setup", "failed on teardown", "collection failure", "internal error"];
         let phase = match &*kind {
             "hookFailed" | "cancelledByParent" => Phase::Setup,
             "testTimeoutFailure" | "test timeout" => Phase::TimedOut,
@@ -258,10 +212,7 @@ fn names_setup_failure(class: &str, name: &str) -> bool {
 
 /// CTest fails the run for these, yet writes them as skips.
 fn ctest_could_not_start(reason: &str) -> bool {
-    matches!(
-        reason,
-        "Unable to find executable" | "Required Files Missing"
-    )
+    matches!(reason, "Unable to find executable" | "Required Files Missing")
 }
 
 /// pytest and Surefire spell out the escape character, which XML forbids. Put back, it goes with
@@ -335,10 +286,7 @@ mod tests {
             rows(r#"<testsuite name="pytest"><testcase/></testsuite>"#),
             ["setup (interrupted run)"]
         );
-        assert_eq!(
-            rows(suite("<testcase/><testcase/>")),
-            ["pass (unnamed)", "pass (unnamed) #2"]
-        );
+        assert_eq!(rows(suite("<testcase/><testcase/>")), ["pass (unnamed)", "pass (unnamed) #2"]);
     }
 
     #[test]
@@ -348,10 +296,7 @@ mod tests {
                 r#"<testcase name="a"><failure type="Oops" message="no tax">{body}</failure></testcase>"#
             ))
         };
-        assert_eq!(
-            &*failure(with("at tax.js:3")).message,
-            "Oops: no tax\nat tax.js:3"
-        );
+        assert_eq!(&*failure(with("at tax.js:3")).message, "Oops: no tax\nat tax.js:3");
         assert_eq!(
             &*failure(with("Oops: no tax\nat tax.js:3")).message,
             "Oops: no tax\nat tax.js:3"
@@ -375,10 +320,7 @@ mod tests {
         );
         assert_eq!(
             rows(report),
-            [
-                "pass test/cart.js::/api/cart is found",
-                r#"setup cart "before each" hook"#
-            ]
+            ["pass test/cart.js::/api/cart is found", r#"setup cart "before each" hook"#]
         );
     }
 

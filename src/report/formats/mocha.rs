@@ -82,31 +82,18 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
             None => tests.push(listed),
         }
     }
-    tests
-        .into_iter()
-        .try_for_each(|case| results.push(case.id, case.outcome, case.duration_ms))
+    tests.into_iter().try_for_each(|case| results.push(case.id, case.outcome, case.duration_ms))
 }
 
 fn key(case: &Case) -> (CaseId, Option<u32>, bool) {
-    (
-        case.id.clone(),
-        case.duration_ms,
-        matches!(case.outcome, Outcome::Fail(_)),
-    )
+    (case.id.clone(), case.duration_ms, matches!(case.outcome, Outcome::Fail(_)))
 }
 
 fn list(json: &mut Json, cases: &mut Vec<Case>, outcome: impl Fn(&Row) -> Outcome) -> Result<()> {
     json.rows(|row: Row| {
         let title = row.full_title.or(&row.title);
-        let id = id::scoped(
-            &id::portable_path(&row.file),
-            hook_title(title).unwrap_or(title),
-        );
-        cases.push(Case {
-            id,
-            outcome: outcome(&row),
-            duration_ms: row.duration.millis(),
-        });
+        let id = id::scoped(&id::portable_path(&row.file), hook_title(title).unwrap_or(title));
+        cases.push(Case { id, outcome: outcome(&row), duration_ms: row.duration.millis() });
         check_count(cases.len())
     })
 }
@@ -116,9 +103,7 @@ impl Row {
         if has_error(&self.err) {
             self.failure()
         } else {
-            Outcome::Pass {
-                retries: self.current_retry.count(),
-            }
+            Outcome::Pass { retries: self.current_retry.count() }
         }
     }
 
@@ -140,11 +125,7 @@ pub fn has_error(err: &str) -> bool {
 }
 
 pub fn error_text(err: &str) -> String {
-    let Thrown {
-        name,
-        message,
-        stack,
-    } = serde_json::from_str(err).unwrap_or_default();
+    let Thrown { name, message, stack } = serde_json::from_str(err).unwrap_or_default();
     match describe(&name, &message, &stack) {
         text if text.is_empty() && has_error(err) => err.to_owned(),
         text => text,
@@ -163,9 +144,7 @@ pub fn hook_title(title: &str) -> Option<&str> {
         return None;
     }
     let start = HOOKS.iter().find_map(|hook| title.find(hook))?;
-    let end = [" for \"", " in \""]
-        .iter()
-        .find_map(|lead| title[start..].find(lead));
+    let end = [" for \"", " in \""].iter().find_map(|lead| title[start..].find(lead));
     Some(end.map_or(title, |end| &title[..start + end]))
 }
 

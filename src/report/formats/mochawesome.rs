@@ -75,11 +75,7 @@ fn suite(json: &mut Json, results: &mut Results, files: &mut Files) -> Result<()
         "file" => json.parse().map(|text| file = text),
         "suites" => suites(json, results, files),
         "tests" => json.rows(|test: Row| {
-            results.push(
-                id::named(test.title()),
-                test.outcome(),
-                test.duration.millis(),
-            )
+            results.push(id::named(test.title()), test.outcome(), test.duration.millis())
         }),
         "beforeHooks" | "afterHooks" => json.rows(|hook: Row| {
             if !hook.failed() && !has_error(&hook.err) {
@@ -109,11 +105,7 @@ impl Row {
 
     fn outcome(&self) -> Outcome {
         if self.failed() {
-            let phase = if self.timed_out.is_true() {
-                Phase::TimedOut
-            } else {
-                Phase::Test
-            };
+            let phase = if self.timed_out.is_true() { Phase::TimedOut } else { Phase::Test };
             fail(phase, &error_text(&self.err)).into()
         } else if self.pending.is_true()
             || self.skipped.is_true()

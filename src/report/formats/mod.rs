@@ -86,9 +86,7 @@ impl Outline {
     }
 
     fn is_object(&self, key: &str) -> bool {
-        self.0
-            .iter()
-            .any(|(name, value)| name == key && value.starts_with('{'))
+        self.0.iter().any(|(name, value)| name == key && value.starts_with('{'))
     }
 
     fn set(&mut self, key: &str, value: String) {
@@ -112,10 +110,7 @@ fn read_object(json: &mut Json, results: &mut Results, recognised: &mut bool) ->
     let mut key = json.first_key()?;
     let format = loop {
         let Some(name) = &key else { return Ok(()) };
-        if !JSON_FORMATS
-            .iter()
-            .any(|format| format.keys.contains(&name.as_str()))
-        {
+        if !JSON_FORMATS.iter().any(|format| format.keys.contains(&name.as_str())) {
             json.skip()?;
             key = json.next_key()?;
             continue;
@@ -132,12 +127,5 @@ fn read_object(json: &mut Json, results: &mut Results, recognised: &mut bool) ->
         }
     };
     *recognised = true;
-    (format.read)(
-        Document {
-            json,
-            early: outline.0,
-            key,
-        },
-        results,
-    )
+    (format.read)(Document { json, early: outline.0, key }, results)
 }

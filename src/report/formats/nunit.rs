@@ -27,11 +27,7 @@ pub fn read(xml: &mut Xml, element: &Element, results: &mut Results) -> Result<(
     let [full_name, name, kind, result, label, site, duration, failed] = element.attributes([
         "fullname", "name", "type", "result", "label", "site", "duration", "failed",
     ])?;
-    let name = if full_name.is_empty() {
-        name
-    } else {
-        full_name
-    };
+    let name = if full_name.is_empty() { name } else { full_name };
     // Unity and old consoles write `Failed(Child)` and `Skipped:Ignored`.
     let status = result.split(['(', ':']).next().unwrap_or_default();
     if element.name() == "test-case" {
@@ -39,15 +35,9 @@ pub fn read(xml: &mut Xml, element: &Element, results: &mut Results) -> Result<(
         let outcome = match status {
             "Passed" | "Warning" => Outcome::Pass { retries: 0 },
             "Skipped" | "Inconclusive" if label != "Invalid" => skip(&text),
-            "Failed" | "Skipped" => fail(
-                if around_test {
-                    Phase::Setup
-                } else {
-                    Phase::Test
-                },
-                &text,
-            )
-            .into(),
+            "Failed" | "Skipped" => {
+                fail(if around_test { Phase::Setup } else { Phase::Test }, &text).into()
+            }
             _ => unknown_status(&result),
         };
         return results.push(id::named(&name), outcome, seconds_as_millis(&duration));
@@ -61,16 +51,9 @@ pub fn read(xml: &mut Xml, element: &Element, results: &mut Results) -> Result<(
         results.claim_failure("the run's result is Failed");
     } else if site == "TearDown" || !results.failed_since(start) {
         // No case shows a fixture's teardown, whether or not one of them failed too.
-        let name = if matches!(&*kind, "Assembly" | "Project") {
-            id::file_name(&name)
-        } else {
-            &name
-        };
-        let message = if text.is_empty() {
-            "The suite failed outside its tests."
-        } else {
-            &text
-        };
+        let name =
+            if matches!(&*kind, "Assembly" | "Project") { id::file_name(&name) } else { &name };
+        let message = if text.is_empty() { "The suite failed outside its tests." } else { &text };
         results.push_fault(id::named(name), message)?;
     }
     Ok(())
@@ -97,14 +80,8 @@ mod tests {
 
     #[test]
     fn a_teardown_failure_is_one_case_of_its_own() {
-        assert_eq!(
-            rows(fixture("TearDown", "Passed")),
-            ["pass Shop.Cart.Adds", "setup Shop.Cart"]
-        );
-        assert_eq!(
-            rows(fixture("TearDown", "Failed")),
-            ["fail Shop.Cart.Adds", "setup Shop.Cart"]
-        );
+        assert_eq!(rows(fixture("TearDown", "Passed")), ["pass Shop.Cart.Adds", "setup Shop.Cart"]);
+        assert_eq!(rows(fixture("TearDown", "Failed")), ["fail Shop.Cart.Adds", "setup Shop.Cart"]);
         assert_eq!(
             &*failure(fixture("TearDown", "Inconclusive")).message,
             "TearDown : rollback failed"

@@ -126,10 +126,7 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
     }
     let is_flaky = |outcome: &Outcome| matches!(outcome, Outcome::Pass { retries: 1.. });
     if config.fail_on_flaky_tests.is_true()
-        && results
-            .since(start)
-            .iter()
-            .any(|case| is_flaky(&case.outcome))
+        && results.since(start).iter().any(|case| is_flaky(&case.outcome))
     {
         results.claim_failure("a test was flaky, and Playwright is set to fail on flaky tests");
     }
@@ -151,20 +148,13 @@ fn suite(
         "specs" => json.rows(|spec: Spec| {
             spec.tests.iter().try_for_each(|test| {
                 *unfinished |= test.is_unfinished();
-                let duration = test
-                    .results
-                    .last()
-                    .and_then(|attempt| attempt.duration.millis());
+                let duration = test.results.last().and_then(|attempt| attempt.duration.millis());
                 results.push(id::named(&test.name(&spec)), test.outcome(&spec), duration)
             })
         }),
         _ => json.skip(),
     })?;
-    let title = if separator == SEPARATOR {
-        title.to_string()
-    } else {
-        id::portable_path(&title)
-    };
+    let title = if separator == SEPARATOR { title.to_string() } else { id::portable_path(&title) };
     results.prefix_since(start, &title, separator);
     Ok(())
 }
@@ -194,10 +184,8 @@ impl Test {
         };
         let wrong_attempts = self.results.iter().filter(is_wrong).count() as u32;
         // A later attempt may be skipped, when a serial group is retried and fails sooner.
-        let met_expectation = self
-            .results
-            .iter()
-            .any(|attempt| &*attempt.status == self.expected());
+        let met_expectation =
+            self.results.iter().any(|attempt| &*attempt.status == self.expected());
         let is_red = match &*self.status {
             "unexpected" => true,
             "expected" | "flaky" | "skipped" | "" => !met_expectation && wrong_attempts > 0,
@@ -210,9 +198,9 @@ impl Test {
                 .failure(spec, wrong_attempts.saturating_sub(1));
         }
         match self.expected() {
-            "passed" if met_expectation => Outcome::Pass {
-                retries: wrong_attempts.max((&*self.status == "flaky").into()),
-            },
+            "passed" if met_expectation => {
+                Outcome::Pass { retries: wrong_attempts.max((&*self.status == "flaky").into()) }
+            }
             "failed" | "timedOut" if met_expectation => skip("expected failure"),
             _ => {
                 let mut annotations = self.annotations.iter();
@@ -227,24 +215,12 @@ impl Test {
 impl Attempt {
     fn failure(&self, spec: &Spec, retries: u32) -> Outcome {
         // `error` is only the first: after a timeout, it is the second that names the locator.
-        let errors = if self.errors.is_empty() {
-            self.error.as_slice()
-        } else {
-            &self.errors
-        };
+        let errors = if self.errors.is_empty() { self.error.as_slice() } else { &self.errors };
         let text = match &*self.status {
             "passed" => "Expected to fail, but passed.".to_owned(),
-            _ => errors
-                .iter()
-                .map(Error::text)
-                .collect::<Vec<_>>()
-                .join("\n\n"),
+            _ => errors.iter().map(Error::text).collect::<Vec<_>>().join("\n\n"),
         };
-        let phase = if &*self.status == "timedOut" {
-            Phase::TimedOut
-        } else {
-            Phase::Test
-        };
+        let phase = if &*self.status == "timedOut" { Phase::TimedOut } else { Phase::Test };
         let mut failure = fail(phase, &text).or_at(&spec.file, spec.line.whole());
         if let Some(error) = errors.iter().find(|error| !error.location.file.is_empty()) {
             failure = failure.at(&error.location.file, error.location.line.whole());
@@ -284,10 +260,7 @@ mod tests {
     #[test]
     fn attempts_are_judged_against_what_was_expected() {
         assert_eq!(words(run("passed", &["failed", "passed"], "")), ["flaky"]);
-        assert_eq!(
-            words(run("passed", &["failed", "timedOut"], "")),
-            ["timeout"]
-        );
+        assert_eq!(words(run("passed", &["failed", "timedOut"], "")), ["timeout"]);
         assert_eq!(words(run("failed", &["failed"], "")), ["skip"]);
         assert_eq!(words(run("failed", &["passed"], "")), ["fail"]);
         assert_eq!(words(run("skipped", &[], "")), ["skip"]);
@@ -296,10 +269,7 @@ mod tests {
     #[test]
     fn an_unfinished_test_leaves_the_run_red() {
         for attempts in [&[][..], &["interrupted"]] {
-            assert_eq!(
-                words(run("passed", attempts, "")),
-                ["skip", "setup (interrupted run)"]
-            );
+            assert_eq!(words(run("passed", attempts, "")), ["skip", "setup (interrupted run)"]);
         }
     }
 
@@ -310,10 +280,7 @@ mod tests {
             words(run("passed", &["passed"], &error("teardown"))),
             ["pass", "setup (run error)"]
         );
-        assert_eq!(
-            words(run("passed", &["passed"], &error("Error: No tests found"))),
-            ["pass"]
-        );
+        assert_eq!(words(run("passed", &["passed"], &error("Error: No tests found"))), ["pass"]);
         let strict = r#", "config": {"failOnFlakyTests": true}"#;
         assert_eq!(
             words(run("passed", &["failed", "passed"], strict)),
@@ -324,9 +291,6 @@ mod tests {
     #[test]
     fn every_error_of_the_last_attempt_is_kept() {
         let failure = failure(run("passed", &["failed", "timedOut"], ""));
-        assert_eq!(
-            (&*failure.message, failure.retries),
-            ("Test timeout\n\nwaiting for #pay", 1)
-        );
+        assert_eq!((&*failure.message, failure.retries), ("Test timeout\n\nwaiting for #pay", 1));
     }
 }

@@ -105,20 +105,13 @@ fn collector(json: &mut Json, results: &mut Results) -> Result<()> {
     let id = id::named(collector.nodeid.or(id::RUN_ERROR));
     match &*collector.outcome {
         "passed" | "skipped" => Ok(()),
-        _ => results.push_fault(
-            id,
-            collector
-                .longrepr
-                .or("pytest could not collect these tests."),
-        ),
+        _ => results.push_fault(id, collector.longrepr.or("pytest could not collect these tests.")),
     }
 }
 
 /// The case for one element of `tests`, if it is a test's row.
 pub fn case(row: &str) -> Option<Case> {
-    let row: Row = serde_json::from_str(row)
-        .ok()
-        .filter(|_| row.trim_start().starts_with('{'))?;
+    let row: Row = serde_json::from_str(row).ok().filter(|_| row.trim_start().starts_with('{'))?;
     (!row.nodeid.is_empty() && !row.outcome.is_empty()).then(|| row.into_case())
 }
 
@@ -146,10 +139,7 @@ pub fn rows(json: &mut Json, each: &mut dyn FnMut(&str)) -> Result<bool> {
 
 impl Row {
     fn into_case(self) -> Case {
-        let seconds = self
-            .stages()
-            .filter_map(|(stage, _)| stage.duration.0)
-            .reduce(|a, b| a + b);
+        let seconds = self.stages().filter_map(|(stage, _)| stage.duration.0).reduce(|a, b| a + b);
         Case {
             id: id::named(&self.nodeid),
             outcome: self.outcome(),
@@ -158,22 +148,16 @@ impl Row {
     }
 
     fn stages(&self) -> impl Iterator<Item = (&Stage, Phase)> {
-        [
-            (&self.setup, Phase::Setup),
-            (&self.call, Phase::Test),
-            (&self.teardown, Phase::Setup),
-        ]
-        .into_iter()
-        .filter_map(|(stage, phase)| Some((stage.as_ref()?, phase)))
+        [(&self.setup, Phase::Setup), (&self.call, Phase::Test), (&self.teardown, Phase::Setup)]
+            .into_iter()
+            .filter_map(|(stage, phase)| Some((stage.as_ref()?, phase)))
     }
 
     fn outcome(&self) -> Outcome {
         let stage_that = |outcome| self.stages().find(|(stage, _)| &*stage.outcome == outcome);
         let was_rerun = &*self.outcome == "rerun";
         if let Some((stage, phase)) = stage_that("failed") {
-            let failed = self
-                .stages()
-                .filter(|(stage, _)| &*stage.outcome == "failed");
+            let failed = self.stages().filter(|(stage, _)| &*stage.outcome == "failed");
             let texts: Vec<_> = failed
                 .map(|(stage, _)| describe("", &stage.crash.message, &stage.longrepr))
                 .collect();
@@ -199,12 +183,7 @@ impl Row {
                 "The test was set up, but the run ended before it had a result.",
             ),
             // After a retry that passed, only the stage says so.
-            ("rerun", _)
-                if self
-                    .call
-                    .as_ref()
-                    .is_some_and(|call| &*call.outcome == "passed") =>
-            {
+            ("rerun", _) if self.call.as_ref().is_some_and(|call| &*call.outcome == "passed") => {
                 Outcome::Pass { retries: 1 }
             }
             ("passed" | "xpassed" | "subtests passed", _) => Outcome::Pass { retries: 0 },
@@ -246,18 +225,9 @@ mod tests {
         assert_eq!(outcome_of(r#""outcome": "xpassed""#), "pass");
         assert_eq!(outcome_of(r#""outcome": "xfailed""#), "skip");
         assert_eq!(outcome_of(r#""outcome": "vanished""#), "fail");
-        assert_eq!(
-            outcome_of(&format!(r#""outcome": "rerun", "call": {passed}"#)),
-            "flaky"
-        );
-        assert_eq!(
-            outcome_of(&format!(r#""outcome": "passed", "setup": {passed}"#)),
-            "setup"
-        );
-        assert_eq!(
-            outcome_of(&format!(r#""outcome": "failed", "call": {passed}"#)),
-            "fail"
-        );
+        assert_eq!(outcome_of(&format!(r#""outcome": "rerun", "call": {passed}"#)), "flaky");
+        assert_eq!(outcome_of(&format!(r#""outcome": "passed", "setup": {passed}"#)), "setup");
+        assert_eq!(outcome_of(&format!(r#""outcome": "failed", "call": {passed}"#)), "fail");
         assert_eq!(
             outcome_of(r#""outcome": "passed", "teardown": {"outcome": "failed"}"#),
             "setup"
@@ -276,14 +246,8 @@ mod tests {
         let collector =
             r#"{"collectors": [{"nodeid": "t.py", "outcome": "failed"}], "exitcode": 2}"#;
         assert_eq!(rows(collector), ["setup t.py"]);
-        assert_eq!(
-            rows(r#"{"exitcode": 2, "tests": []}"#),
-            ["setup (interrupted run)"]
-        );
-        assert_eq!(
-            rows(r#"{"exitcode": 1, "tests": []}"#),
-            ["setup (test run)"]
-        );
+        assert_eq!(rows(r#"{"exitcode": 2, "tests": []}"#), ["setup (interrupted run)"]);
+        assert_eq!(rows(r#"{"exitcode": 1, "tests": []}"#), ["setup (test run)"]);
         assert!(rows(r#"{"exitcode": 5, "tests": []}"#).is_empty());
     }
 }

@@ -55,20 +55,15 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
     document.members(|json, key| match key {
         "examples" => json.rows(|example: Example| {
             let start = results.mark();
-            let (file, position) = example
-                .id
-                .rsplit_once('[')
-                .unwrap_or((&example.file_path, ""));
+            let (file, position) = example.id.rsplit_once('[').unwrap_or((&example.file_path, ""));
             let id = id::scoped(
                 &id::portable_path(file),
                 &steady_description(&example.full_description),
             );
             results.push(id, example.outcome(), example.run_time.seconds_as_millis())?;
             // Examples run in random order.
-            let indexes: String = position
-                .split([':', ']'])
-                .map(|index| format!("{index:0>6}"))
-                .collect();
+            let indexes: String =
+                position.split([':', ']']).map(|index| format!("{index:0>6}")).collect();
             results.group_since(start, format!("{file}{indexes}"));
             Ok(())
         }),
@@ -86,18 +81,16 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
     }
     let mut messages = messages.iter();
     (0..summary.errors_outside_of_examples_count.count()).try_for_each(|_| {
-        let message = messages
-            .next()
-            .map_or("An error occurred outside of examples.", |message| message);
+        let message =
+            messages.next().map_or("An error occurred outside of examples.", |message| message);
         results.push_fault(id::named(id::RUN_ERROR), message)
     })
 }
 
 /// Descriptions that RSpec makes up hold a line number or the address of an object.
 fn steady_description(description: &str) -> String {
-    let description = description
-        .split_once("example at ./")
-        .map_or(description, |(before, _)| before);
+    let description =
+        description.split_once("example at ./").map_or(description, |(before, _)| before);
     let mut pieces = description.split(":0x0");
     let first = pieces.next();
     let rest = pieces.map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_hexdigit()));
@@ -106,11 +99,7 @@ fn steady_description(description: &str) -> String {
 
 impl Example {
     fn outcome(&self) -> Outcome {
-        let Exception {
-            class,
-            message,
-            backtrace,
-        } = &*self.exception;
+        let Exception { class, message, backtrace } = &*self.exception;
         match &*self.status {
             "passed" => Outcome::Pass { retries: 0 },
             "pending" => skip(&self.pending_message),
@@ -134,11 +123,7 @@ mod tests {
         {"id": "./spec/a.rb[2:1]", "full_description": "Cart example at ./spec/a.rb:8", "status": "pending"}]}"#;
         assert_eq!(
             rows(report),
-            [
-                "pass spec/a.rb::is #<Cart>",
-                "fail spec/a.rb::is #<Cart> #2",
-                "skip spec/a.rb::Cart"
-            ]
+            ["pass spec/a.rb::is #<Cart>", "fail spec/a.rb::is #<Cart> #2", "skip spec/a.rb::Cart"]
         );
     }
 

@@ -74,9 +74,7 @@ impl Tap {
 
     /// Whether a stream has begun beyond doubt and has more to come.
     pub fn is_running(&self) -> bool {
-        self.last
-            .as_ref()
-            .is_some_and(|point| point.diagnostics.is_in_block())
+        self.last.as_ref().is_some_and(|point| point.diagnostics.is_in_block())
             || (self.has_header && !self.levels.first().is_some_and(Level::is_complete))
     }
 
@@ -95,9 +93,7 @@ impl Tap {
             })
             .sum();
         if let Some(point) = &mut self.last
-            && point
-                .diagnostics
-                .take_block_line(line, indent, point.indent)
+            && point.diagnostics.take_block_line(line, indent, point.indent)
         {
             return Ok(());
         }
@@ -115,19 +111,13 @@ impl Tap {
             self.finish(results)?;
             (self.found, self.has_header) = (true, true);
             Ok(())
-        } else if text
-            .get(..9)
-            .is_some_and(|start| start.eq_ignore_ascii_case("Bail out!"))
-        {
+        } else if text.get(..9).is_some_and(|start| start.eq_ignore_ascii_case("Bail out!")) {
             self.found |= indent == 0;
             self.bailed_out.get_or_insert_with(|| text.to_owned());
             Ok(())
         } else {
             match text {
-                "{" => self
-                    .last
-                    .iter_mut()
-                    .for_each(|point| point.opens_braces = true),
+                "{" => self.last.iter_mut().for_each(|point| point.opens_braces = true),
                 "}" if self.levels.iter().any(|level| level.opener.is_some()) => {
                     self.close_braces(indent)?
                 }
@@ -146,13 +136,7 @@ impl Tap {
         let is_inside_braces = self.last.as_ref().is_some_and(|point| point.opens_braces);
         self.close_braces(0)?;
         let found = self.found;
-        let mut stream = mem::replace(
-            self,
-            Self {
-                found,
-                ..Self::default()
-            },
-        );
+        let mut stream = mem::replace(self, Self { found, ..Self::default() });
         if !found || (stream.levels.is_empty() && !stream.has_header && stream.bailed_out.is_none())
         {
             return Ok(());
@@ -168,9 +152,7 @@ impl Tap {
             stream.cases.push_interruption(Mark::default(), &message)?;
         }
         let (cases, _) = stream.cases.into_parts();
-        cases
-            .into_iter()
-            .try_for_each(|case| results.push(case.id, case.outcome, case.duration_ms))
+        cases.into_iter().try_for_each(|case| results.push(case.id, case.outcome, case.duration_ms))
     }
 
     fn comment(&mut self, comment: &str, indent: usize, results: &mut Results) -> Result<()> {
@@ -227,9 +209,7 @@ impl Tap {
             }
         }
         self.found |= point.indent == 0 && point.number == Some(1);
-        point
-            .diagnostics
-            .set_earlier_comments(mem::take(&mut self.comments));
+        point.diagnostics.set_earlier_comments(mem::take(&mut self.comments));
         point.subtests = self.close_below(point.indent);
         let level = self.level_at(point.indent)?;
         level.points += 1;
@@ -267,34 +247,17 @@ impl Tap {
         let first = self.levels.iter().position(|level| level.indent > indent)?;
         let closed = self.levels.split_off(first);
         let fault = closed.iter().find_map(Level::fault);
-        Some(Subtests {
-            start: closed.first()?.start,
-            fault,
-        })
+        Some(Subtests { start: closed.first()?.start, fault })
     }
 
     fn level_at(&mut self, indent: usize) -> Result<&mut Level> {
         let index = self.levels.partition_point(|level| level.indent < indent);
-        if self
-            .levels
-            .get(index)
-            .is_none_or(|level| level.indent != indent)
-        {
+        if self.levels.get(index).is_none_or(|level| level.indent != indent) {
             if self.levels.len() > MAX_DEPTH {
                 return Err(Problem::TooDeep);
             }
-            let start = self
-                .levels
-                .get(index)
-                .map_or(self.cases.mark(), |inner| inner.start);
-            self.levels.insert(
-                index,
-                Level {
-                    indent,
-                    start,
-                    ..Level::default()
-                },
-            );
+            let start = self.levels.get(index).map_or(self.cases.mark(), |inner| inner.start);
+            self.levels.insert(index, Level { indent, start, ..Level::default() });
         }
         Ok(&mut self.levels[index])
     }
@@ -304,20 +267,11 @@ impl Tap {
         let details = point.diagnostics.read();
         let is_excused = point.directive.is_some();
         self.has_failing_todo |= is_excused && !point.ok;
-        let failure = |phase| {
-            fail(phase, details.message(&name))
-                .or_at(&details.file, details.line)
-                .into()
-        };
+        let failure =
+            |phase| fail(phase, details.message(&name)).or_at(&details.file, details.line).into();
 
-        let start = point
-            .subtests
-            .as_ref()
-            .map_or(self.cases.mark(), |subtests| subtests.start);
-        let fault = point
-            .subtests
-            .as_ref()
-            .and_then(|subtests| subtests.fault.as_deref());
+        let start = point.subtests.as_ref().map_or(self.cases.mark(), |subtests| subtests.start);
+        let fault = point.subtests.as_ref().and_then(|subtests| subtests.fault.as_deref());
         self.cases.prefix_since(start, &name, SEPARATOR);
         let children = self.cases.since(start);
         let is_leaf = children.is_empty();
@@ -344,8 +298,7 @@ impl Tap {
             (None, None) if point.subtests.is_some() => skip("no subtests"),
             (None, None) => Outcome::Pass { retries: 0 },
         };
-        self.cases
-            .push(id::named(&name), outcome, details.duration_ms)
+        self.cases.push(id::named(&name), outcome, details.duration_ms)
     }
 }
 
@@ -384,24 +337,14 @@ impl Point {
         if number.is_none() && !indent.is_multiple_of(4) {
             return None;
         }
-        let rest = if number.is_some() {
-            after.trim_start()
-        } else {
-            rest
-        };
-        let rest = rest
-            .strip_prefix("- ")
-            .unwrap_or(if rest == "-" { "" } else { rest });
+        let rest = if number.is_some() { after.trim_start() } else { rest };
+        let rest = rest.strip_prefix("- ").unwrap_or(if rest == "-" { "" } else { rest });
         let (name, directive) = split_directive(rest.trim_end_matches('{'));
         Some(Self {
             indent,
             ok,
             number,
-            name: name
-                .trim_end()
-                .trim_end_matches('{')
-                .replace("\\#", "#")
-                .replace("\\\\", "\\"),
+            name: name.trim_end().trim_end_matches('{').replace("\\#", "#").replace("\\\\", "\\"),
             directive,
             opens_braces: rest.ends_with('{') || name.trim_end().ends_with('{'),
             subtests: None,
@@ -411,9 +354,7 @@ impl Point {
 }
 
 fn split_status(text: &str) -> Option<(bool, &str)> {
-    let (ok, rest) = text
-        .strip_prefix("not ")
-        .map_or((true, text), |rest| (false, rest));
+    let (ok, rest) = text.strip_prefix("not ").map_or((true, text), |rest| (false, rest));
     let rest = rest.strip_prefix("ok")?;
     (rest.is_empty() || rest.starts_with([' ', '\t'])).then(|| (ok, rest.trim_start()))
 }
@@ -431,9 +372,7 @@ fn split_directive(text: &str) -> (&str, Option<(Directive, String)>) {
         }
         let comment = text[at + 1..].trim_start();
         let (word, reason) = comment.split_at(
-            comment
-                .find(|c: char| !c.is_alphanumeric() && c != '_')
-                .unwrap_or(comment.len()),
+            comment.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(comment.len()),
         );
         let directive = match word.to_ascii_lowercase().as_str() {
             "skip" | "skipped" | "skipping" => Directive::Skip,
@@ -472,16 +411,7 @@ mod tests {
     #[test]
     fn directives_need_an_unescaped_hash_and_a_whole_word() {
         let stream = "1..5\nnot ok 1 - a # TODO later\nok 2 b # skip\nnot ok 3 c \\# TODO\nnot ok 4 d # todos\nok 5 e # time=3ms\n";
-        assert_eq!(
-            rows(stream),
-            [
-                "skip a",
-                "skip b",
-                "fail c # TODO",
-                "fail d # todos",
-                "pass e"
-            ]
-        );
+        assert_eq!(rows(stream), ["skip a", "skip b", "fail c # TODO", "fail d # todos", "pass e"]);
     }
 
     #[test]
@@ -505,14 +435,8 @@ mod tests {
         };
         assert_eq!(rows(with("ok", 1, "ok")), ["pass cart > adds"]);
         assert_eq!(rows(with("not ok", 1, "ok")), ["fail cart > adds"]);
-        assert_eq!(
-            rows(with("ok", 1, "not ok")),
-            ["pass cart > adds", "setup cart"]
-        );
-        assert_eq!(
-            rows(with("ok", 2, "ok")),
-            ["pass cart > adds", "setup cart"]
-        );
+        assert_eq!(rows(with("ok", 1, "not ok")), ["pass cart > adds", "setup cart"]);
+        assert_eq!(rows(with("ok", 2, "ok")), ["pass cart > adds", "setup cart"]);
     }
 
     #[test]
@@ -526,10 +450,7 @@ mod tests {
     fn a_block_holds_no_points_and_gives_the_message() {
         let stream = "1..2\nnot ok 1 a\n  ---\n  name: 'TypeError'\n  error: |-\n    ok 7\n  stack: |-\n    total (cart.js:4:2)\n  ...\nok 2 b\n";
         assert_eq!(rows(stream), ["fail a", "pass b"]);
-        assert_eq!(
-            &*failure(stream).message,
-            "TypeError: ok 7\n    at total (cart.js:4:2)"
-        );
+        assert_eq!(&*failure(stream).message, "TypeError: ok 7\n    at total (cart.js:4:2)");
         assert_eq!(
             rows("1..2\nok 1 a\n  ---\n  never: closed\nnot ok 2 b\n"),
             ["pass a", "fail b"]
@@ -538,10 +459,7 @@ mod tests {
 
     #[test]
     fn comments_after_a_failure_are_its_message() {
-        assert_eq!(
-            place("1..1\nnot ok 1 a\n#   Failed test at t/cart.t line 9.\n"),
-            "t/cart.t:9"
-        );
+        assert_eq!(place("1..1\nnot ok 1 a\n#   Failed test at t/cart.t line 9.\n"), "t/cart.t:9");
     }
 
     #[test]
@@ -550,9 +468,6 @@ mod tests {
             rows("1..1\nok 1 a\nok\nok 1 b\n1..1\nok\n1..1\nok 1 c\n"),
             ["pass a", "pass b", "pass c"]
         );
-        assert_eq!(
-            rows("1..2\nok 1 a\n1..1\nok 1 b\n"),
-            ["pass a", INTERRUPTED, "pass b"]
-        );
+        assert_eq!(rows("1..2\nok 1 a\n1..1\nok 1 b\n"), ["pass a", INTERRUPTED, "pass b"]);
     }
 }

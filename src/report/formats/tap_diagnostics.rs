@@ -52,8 +52,7 @@ impl Diagnostics {
                 self.state = Block::Ended
             }
             Block::Open { indent: own } if text.is_empty() || indent >= own => {
-                self.block
-                    .push_line(line.strip_prefix(&" ".repeat(own)).unwrap_or(text));
+                self.block.push_line(line.strip_prefix(&" ".repeat(own)).unwrap_or(text));
             }
             // A block that is never closed must not hide the points after it.
             Block::Open { .. } => {
@@ -88,11 +87,7 @@ impl Diagnostics {
         // node:test's row for a whole file, whose standard error came before it as comments.
         let is_process = !value("exitCode").is_empty();
 
-        let mut trace = String::from(if is_process {
-            self.earlier_comments.as_str()
-        } else {
-            ""
-        });
+        let mut trace = String::from(if is_process { self.earlier_comments.as_str() } else { "" });
         for &(key, raw) in &entries {
             match key {
                 "name" | "message" | "error" | "stack" | "type" | "location" | "failureType"
@@ -130,11 +125,7 @@ impl Diagnostics {
 impl Details {
     /// A point's description is often its assertion, and so serves when nothing else is said.
     pub fn message<'d>(&'d self, description: &'d str) -> &'d str {
-        if self.text.is_empty() {
-            description
-        } else {
-            &self.text
-        }
+        if self.text.is_empty() { description } else { &self.text }
     }
 }
 
@@ -145,10 +136,8 @@ fn entries(block: &str) -> Vec<(&str, &str)> {
     while !rest.is_empty() {
         let mut lines = rest.split_inclusive('\n');
         let first = lines.next().unwrap_or(rest);
-        let continuation: usize = lines
-            .take_while(|line| line.starts_with([' ', '\n', '-']))
-            .map(str::len)
-            .sum();
+        let continuation: usize =
+            lines.take_while(|line| line.starts_with([' ', '\n', '-'])).map(str::len).sum();
         let (entry, after) = rest.split_at(first.len() + continuation);
         entries.extend(entry.split_once(':'));
         rest = after;
@@ -160,15 +149,12 @@ fn entries(block: &str) -> Vec<(&str, &str)> {
 fn scalar(raw: &str) -> String {
     let (first, rest) = raw.split_once('\n').unwrap_or((raw, ""));
     if matches!(first.trim(), "" | "|" | "|-" | "|+" | ">" | ">-" | ">+") {
-        let lines: Vec<_> = rest
-            .lines()
-            .map(|line| line.strip_prefix("  ").unwrap_or(line))
-            .collect();
+        let lines: Vec<_> =
+            rest.lines().map(|line| line.strip_prefix("  ").unwrap_or(line)).collect();
         return lines.join("\n");
     }
     let text = raw.trim();
-    let unquoted = ['\'', '"', '`']
-        .iter()
-        .find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote));
+    let unquoted =
+        ['\'', '"', '`'].iter().find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote));
     unquoted.unwrap_or(text).to_owned()
 }

@@ -40,10 +40,7 @@ pub fn read(xml: &mut Xml, run: &Element, results: &mut Results) -> Result<()> {
     for row in rows {
         let class = classes.get(&row.test_id).map_or("", String::as_str);
         // xUnit puts the class in a test's name, and MSTest and NUnit do not.
-        let short = row
-            .name
-            .strip_prefix(class)
-            .and_then(|rest| rest.strip_prefix('.'));
+        let short = row.name.strip_prefix(class).and_then(|rest| rest.strip_prefix('.'));
         results.push(
             id::scoped(class, short.unwrap_or(&row.name)),
             row.outcome,
@@ -132,13 +129,7 @@ fn read_summary(xml: &mut Xml, summary: &Element, results: &mut Results) -> Resu
     while let Some(child) = xml.child(summary)? {
         match child.name() {
             "Counters" => {
-                let names = [
-                    "failed",
-                    "error",
-                    "timeout",
-                    "aborted",
-                    "passedButRunAborted",
-                ];
+                let names = ["failed", "error", "timeout", "aborted", "passedButRunAborted"];
                 for (name, value) in names.iter().zip(child.attributes(names)?) {
                     results.claim_count(name, count(&value));
                 }
@@ -155,10 +146,8 @@ fn read_summary(xml: &mut Xml, summary: &Element, results: &mut Results) -> Resu
         }
     }
     let [outcome] = summary.attributes(["outcome"])?;
-    if matches!(
-        &*outcome,
-        "" | "Completed" | "Passed" | "Warning" | "Inconclusive" | "NotExecuted"
-    ) {
+    if matches!(&*outcome, "" | "Completed" | "Passed" | "Warning" | "Inconclusive" | "NotExecuted")
+    {
         return Ok(None);
     }
     let verdict = format!("the run's outcome is {}", crate::text::quote(&outcome));
@@ -173,9 +162,7 @@ fn clock_as_millis(clock: &str) -> Option<u32> {
     let (hours, rest) = clock.split_once(':')?;
     let (minutes, seconds) = rest.split_once(':')?;
     let minutes = count(hours).checked_mul(60)?.checked_add(count(minutes))?;
-    minutes
-        .checked_mul(60_000)?
-        .checked_add(seconds_as_millis(seconds)?)
+    minutes.checked_mul(60_000)?.checked_add(seconds_as_millis(seconds)?)
 }
 
 #[cfg(test)]
@@ -196,23 +183,13 @@ mod tests {
     fn a_crashed_run_is_red_over_green_rows() {
         let crash = r#"<ResultSummary outcome="Failed"><RunInfos><RunInfo outcome="Error">
         <Text>Test host process crashed</Text></RunInfo></RunInfos></ResultSummary>"#;
-        assert_eq!(
-            rows(run(GREEN, crash)),
-            ["pass Shop.Cart::Adds", "setup (interrupted run)"]
-        );
-        assert!(
-            failure(run(GREEN, crash))
-                .message
-                .starts_with("Test host process crashed")
-        );
+        assert_eq!(rows(run(GREEN, crash)), ["pass Shop.Cart::Adds", "setup (interrupted run)"]);
+        assert!(failure(run(GREEN, crash)).message.starts_with("Test host process crashed"));
         assert_eq!(
             rows(run(GREEN, r#"<ResultSummary outcome="Aborted"/>"#))[1],
             "setup (interrupted run)"
         );
-        assert_eq!(
-            rows(run(GREEN, r#"<ResultSummary outcome="Failed"/>"#))[1],
-            "setup (test run)"
-        );
+        assert_eq!(rows(run(GREEN, r#"<ResultSummary outcome="Failed"/>"#))[1], "setup (test run)");
     }
 
     #[test]
@@ -231,10 +208,7 @@ mod tests {
 
     #[test]
     fn a_row_without_an_outcome_fails() {
-        assert_eq!(
-            rows(run(r#"<UnitTestResult testName="A"/>"#, "")),
-            ["fail A"]
-        );
+        assert_eq!(rows(run(r#"<UnitTestResult testName="A"/>"#, "")), ["fail A"]);
     }
 
     #[test]

@@ -48,9 +48,7 @@ fn test(xml: &mut Xml, test: &Element, results: &mut Results) -> Result<()> {
         test.attributes(["name", "result", "time", "source-file", "source-line"])?;
     let outcome = match (&*result, failure) {
         ("Skip" | "NotRun", _) => skip(&reason),
-        (_, Some(text)) => fail(Phase::Test, &text)
-            .or_at(&file, line.parse().ok())
-            .into(),
+        (_, Some(text)) => fail(Phase::Test, &text).or_at(&file, line.parse().ok()).into(),
         ("Pass", None) => Outcome::Pass { retries: 0 },
         (status, None) => unknown_status(status),
     };
@@ -66,11 +64,7 @@ fn error(xml: &mut Xml, error: &Element, results: &mut Results) -> Result<()> {
         }
     }
     let [kind, name] = error.attributes(["type", "name"])?;
-    let kind = if kind.is_empty() {
-        id::RUN_ERROR.to_owned()
-    } else {
-        format!("({kind})")
-    };
+    let kind = if kind.is_empty() { id::RUN_ERROR.to_owned() } else { format!("({kind})") };
     results.push_fault(id::scoped(id::file_name(&name), &kind), &text)
 }
 
@@ -92,15 +86,8 @@ mod tests {
             <failure exception-type="System.IO.IOException"><message>locked</message>
             <stack-trace>at Db.Dispose() in Db.cs:line 9</stack-trace></failure>
         </error></errors></assembly></assemblies>"#;
-        assert_eq!(
-            rows(report),
-            ["pass Adds", "setup B.dll::(assembly-cleanup)"]
-        );
-        assert!(
-            failure(report)
-                .message
-                .starts_with("System.IO.IOException: locked")
-        );
+        assert_eq!(rows(report), ["pass Adds", "setup B.dll::(assembly-cleanup)"]);
+        assert!(failure(report).message.starts_with("System.IO.IOException: locked"));
         assert_eq!(place(report), "Db.cs:9");
     }
 

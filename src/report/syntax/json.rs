@@ -20,11 +20,7 @@ pub struct Json<'i, 'a> {
 
 impl<'i, 'a> Json<'i, 'a> {
     pub fn new(input: &'i mut Input<'a>) -> Self {
-        Self {
-            input,
-            depth: 0,
-            buffer: String::new(),
-        }
+        Self { input, depth: 0, buffer: String::new() }
     }
 
     /// The first byte of what comes next.
@@ -158,10 +154,7 @@ impl<'i, 'a> Json<'i, 'a> {
         if self.peek()? == byte {
             Ok(())
         } else {
-            Err(Problem::Malformed(format!(
-                "expected `{}`",
-                char::from(byte)
-            )))
+            Err(Problem::Malformed(format!("expected `{}`", char::from(byte))))
         }
     }
 
@@ -175,11 +168,7 @@ impl<'i, 'a> Json<'i, 'a> {
 /// Leaves out the position, which is within the row and not within the file.
 fn malformed(error: serde_json::Error) -> Problem {
     let message = error.to_string();
-    Problem::malformed(
-        message
-            .rsplit_once(" at line ")
-            .map_or(&*message, |(cause, _)| cause),
-    )
+    Problem::malformed(message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause))
 }
 
 /// An object whose first members were read to learn its format, and are now read again.

@@ -92,11 +92,7 @@ fn copy_word(input: &mut Input, keep: Keep, out: &mut String) -> Result<()> {
     let ahead = input.ahead(LONGEST);
     let is_part = |byte: u8| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte);
     let Some(length) = ahead.bytes().take(LONGEST).position(|byte| !is_part(byte)) else {
-        return Err(if ahead.len() < LONGEST {
-            Problem::CutOff
-        } else {
-            not_a_value()
-        });
+        return Err(if ahead.len() < LONGEST { Problem::CutOff } else { not_a_value() });
     };
     let word = match &ahead[..length] {
         "NaN" | "Infinity" | "-Infinity" => "null",
@@ -151,9 +147,7 @@ fn copy_string(input: &mut Input, keep: Keep, out: &mut String) -> Result<()> {
 fn mended_escape(text: &str) -> (usize, &str) {
     let unit = |at: usize| {
         let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;
-        digits
-            .chars()
-            .try_fold(0, |unit, digit| Some(unit * 16 + digit.to_digit(16)?))
+        digits.chars().try_fold(0, |unit, digit| Some(unit * 16 + digit.to_digit(16)?))
     };
     match unit(0) {
         Some(0xd800..0xdc00) if matches!(unit(6), Some(0xdc00..0xe000)) => (12, &text[..12]),
@@ -176,12 +170,7 @@ struct KeptString<'o> {
 
 impl<'o> KeptString<'o> {
     fn open(keep: Keep, out: &'o mut String) -> Self {
-        let mut string = Self {
-            keep,
-            stretch: out.len(),
-            out,
-            head_end: None,
-        };
+        let mut string = Self { keep, stretch: out.len(), out, head_end: None };
         string.push("\"");
         string
     }
@@ -231,22 +220,15 @@ mod tests {
 
     #[test]
     fn a_huge_string_keeps_both_ends() {
-        let report = failing(&format!(
-            r#""longrepr": "first{}last""#,
-            r"é\ud83d\ude00\\".repeat(50_000)
-        ));
+        let report =
+            failing(&format!(r#""longrepr": "first{}last""#, r"é\ud83d\ude00\\".repeat(50_000)));
         let message = failure(report).message;
         assert!(message.starts_with(r"firsté😀\") && message.ends_with(r"é😀\last"));
     }
 
     #[test]
     fn broken_grammar_is_refused() {
-        for fields in [
-            r#""duration": 1 2"#,
-            r#""a": [}"#,
-            r#""a": yes"#,
-            "\"a\": \"\n\"",
-        ] {
+        for fields in [r#""duration": 1 2"#, r#""a": [}"#, r#""a": yes"#, "\"a\": \"\n\""] {
             let report = format!(r#"{{"exitcode": 0, {}"#, &failing(fields)[1..]);
             assert!(refusal(report).contains("malformed"), "{fields}");
         }

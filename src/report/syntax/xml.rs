@@ -29,11 +29,7 @@ pub struct Element {
 
 impl<'i, 'a> Xml<'i, 'a> {
     pub fn new(input: &'i mut Input<'a>) -> Self {
-        Self {
-            parser: quick_xml::Reader::from_reader(input),
-            buffer: Vec::new(),
-            depth: 0,
-        }
+        Self { parser: quick_xml::Reader::from_reader(input), buffer: Vec::new(), depth: 0 }
     }
 
     /// `None` if there are only comments, as there may be after a document.
@@ -52,10 +48,7 @@ impl<'i, 'a> Xml<'i, 'a> {
     pub fn child(&mut self, parent: &Element) -> Result<Option<Element>> {
         while self.is_inside(parent) {
             self.pass_text(None)?;
-            if let Some(child) = self
-                .markup()?
-                .filter(|found| found.depth == parent.depth + 1)
-            {
+            if let Some(child) = self.markup()?.filter(|found| found.depth == parent.depth + 1) {
                 return Ok(Some(child));
             }
         }
@@ -116,11 +109,7 @@ impl<'i, 'a> Xml<'i, 'a> {
         if !is_empty {
             self.depth = depth;
         }
-        Ok(Some(Element {
-            tag: tag.into_owned(),
-            depth,
-            is_empty,
-        }))
+        Ok(Some(Element { tag: tag.into_owned(), depth, is_empty }))
     }
 
     /// Consumes text and CDATA up to the next markup.
@@ -187,9 +176,7 @@ impl Element {
             if let Some(index) = names.iter().position(|&name| name == key) {
                 values[index] = match attribute.value {
                     Cow::Borrowed(raw) if raw.len() <= 2 * END_BYTES => unescape(raw),
-                    raw => unescape(&text::head_and_tail(&raw, 2 * END_BYTES))
-                        .into_owned()
-                        .into(),
+                    raw => unescape(&text::head_and_tail(&raw, 2 * END_BYTES)).into_owned().into(),
                 };
             }
         }
@@ -199,10 +186,7 @@ impl Element {
 
 /// A count in an attribute; 0 if there is none.
 pub fn count(attribute: &str) -> u32 {
-    attribute
-        .trim()
-        .parse::<f64>()
-        .map_or(0, |count| count as u32)
+    attribute.trim().parse::<f64>().map_or(0, |count| count as u32)
 }
 
 const LONGEST_REFERENCE: usize = "&#x0010FFFF;".len();
@@ -223,9 +207,8 @@ fn unescape(raw: &str) -> Cow<'_, str> {
     let mut text = String::with_capacity(raw.len());
     text.extend(pieces.next());
     for piece in pieces {
-        let resolved = piece
-            .split_once(';')
-            .and_then(|(name, rest)| Some((character(name)?, rest)));
+        let resolved =
+            piece.split_once(';').and_then(|(name, rest)| Some((character(name)?, rest)));
         let (character, rest) = resolved.unwrap_or(('&', piece));
         text.push(character);
         text.push_str(rest);
@@ -260,28 +243,19 @@ mod tests {
     #[test]
     fn text_that_strict_parsers_refuse_is_read() {
         let body = "&#27;[31ma &lt; b&#x1B;[0m & c < d &nbsp;<![CDATA[ <!DOCTYPE html> &lt;]]>";
-        assert_eq!(
-            &*failure(failing(body)).message,
-            "a < b & c < d &nbsp; <!DOCTYPE html> &lt;"
-        );
+        assert_eq!(&*failure(failing(body)).message, "a < b & c < d &nbsp; <!DOCTYPE html> &lt;");
     }
 
     #[test]
     fn declared_entities_stay_as_they_are() {
         let doctype =
             r#"<!DOCTYPE testsuite [<!ENTITY a "&b;&b;"><!ENTITY b SYSTEM "file:///b">]>"#;
-        assert_eq!(
-            &*failure(doctype.to_owned() + &failing("&a;")).message,
-            "&a;"
-        );
+        assert_eq!(&*failure(doctype.to_owned() + &failing("&a;")).message, "&a;");
     }
 
     #[test]
     fn comments_may_surround_the_root() {
-        assert_eq!(
-            rows(format!("<!-- a -->\n{}\n<!-- b -->\n", failing(""))).len(),
-            1
-        );
+        assert_eq!(rows(format!("<!-- a -->\n{}\n<!-- b -->\n", failing(""))).len(), 1);
     }
 
     #[test]

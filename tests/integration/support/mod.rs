@@ -16,16 +16,14 @@ pub const IMPORT: &str = "ModuleNotFoundError: No module named 'fines'";
 
 /// Results written as `due fine:fail renew:skip`; `locator` and `import` are other ways to fail.
 pub fn cases(results: &str) -> impl Iterator<Item = (&str, &str, &str)> {
-    results
-        .split_whitespace()
-        .map(|case| match case.split_once(':') {
-            None => (case, "pass", ""),
-            Some((name, "skip")) => (name, "skip", ""),
-            Some((name, "fail")) => (name, "fail", ASSERTION),
-            Some((name, "locator")) => (name, "fail", LOCATOR),
-            Some((name, "import")) => (name, "fail", IMPORT),
-            Some(_) => panic!("no such result as {case}"),
-        })
+    results.split_whitespace().map(|case| match case.split_once(':') {
+        None => (case, "pass", ""),
+        Some((name, "skip")) => (name, "skip", ""),
+        Some((name, "fail")) => (name, "fail", ASSERTION),
+        Some((name, "locator")) => (name, "fail", LOCATOR),
+        Some((name, "import")) => (name, "fail", IMPORT),
+        Some(_) => panic!("no such result as {case}"),
+    })
 }
 
 pub fn junit(results: &str) -> String {
@@ -34,10 +32,7 @@ pub fn junit(results: &str) -> String {
         "skip" => format!("<testcase name=\"{name}\"><skipped/></testcase>\n"),
         _ => format!("<testcase name=\"{name}\"><failure message=\"{message}\"/></testcase>\n"),
     };
-    format!(
-        "<testsuite>\n{}</testsuite>\n",
-        cases(results).map(row).collect::<String>()
-    )
+    format!("<testsuite>\n{}</testsuite>\n", cases(results).map(row).collect::<String>())
 }
 
 /// `case0 case1 …`, each with `ending`.
@@ -62,16 +57,11 @@ pub trait Reply {
 impl Reply for Value {
     #[track_caller]
     fn text(&self) -> &str {
-        self.as_str()
-            .unwrap_or_else(|| panic!("{self} is not a string"))
+        self.as_str().unwrap_or_else(|| panic!("{self} is not a string"))
     }
 
     fn each(&self, field: &str) -> Vec<&str> {
-        self.as_array()
-            .into_iter()
-            .flatten()
-            .map(|item| item[field].text())
-            .collect()
+        self.as_array().into_iter().flatten().map(|item| item[field].text()).collect()
     }
 
     fn standing(&self) -> String {
@@ -92,8 +82,6 @@ impl Reply for Value {
 
     fn concern(&self, code: &str) -> &Value {
         let mut concerns = self["readiness"]["concerns"].as_array().unwrap().iter();
-        concerns
-            .find(|concern| concern["code"] == code)
-            .unwrap_or(&Value::Null)
+        concerns.find(|concern| concern["code"] == code).unwrap_or(&Value::Null)
     }
 }

@@ -83,8 +83,7 @@ impl Project {
     pub fn write_aged(&self, name: &str, text: impl AsRef<[u8]>, seconds: u64) -> String {
         let path = self.write(name, text);
         let file = File::options().write(true).open(&path).unwrap();
-        file.set_modified(SystemTime::now() - Duration::from_secs(seconds))
-            .unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(seconds)).unwrap();
         path
     }
 
@@ -140,11 +139,7 @@ impl Project {
             "protocol.file.allow=always",
         ]);
         let done = git.args(words.split(' ')).output().unwrap();
-        assert!(
-            done.status.success(),
-            "git {words}: {}",
-            String::from_utf8_lossy(&done.stderr)
-        );
+        assert!(done.status.success(), "git {words}: {}", String::from_utf8_lossy(&done.stderr));
         String::from_utf8_lossy(&done.stdout).trim().to_owned()
     }
 
@@ -166,12 +161,7 @@ impl Project {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         let child = command.spawn().unwrap();
-        child
-            .stdin
-            .as_ref()
-            .unwrap()
-            .write_all(input.as_bytes())
-            .unwrap();
+        child.stdin.as_ref().unwrap().write_all(input.as_bytes()).unwrap();
         let done = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Printed {
@@ -188,24 +178,19 @@ impl Project {
 
     pub fn test_with(&self, results: &str, mut arguments: Value) -> Value {
         self.reports.set(self.reports.get() + 1);
-        let path = self.write(
-            "out/junit.xml",
-            format!("{}<!-- {} -->", junit(results), self.reports.get()),
-        );
+        let path = self
+            .write("out/junit.xml", format!("{}<!-- {} -->", junit(results), self.reports.get()));
         arguments["paths"] = json!([path]);
         if arguments["exitCode"].is_null() {
-            arguments["exitCode"] = json!(i32::from(
-                cases(results).any(|(_, status, _)| status == "fail")
-            ));
+            arguments["exitCode"] =
+                json!(i32::from(cases(results).any(|(_, status, _)| status == "fail")));
         }
         self.call("testrun.import", arguments)
     }
 
     /// Types the results into a new run, and returns its id.
     pub fn record(&self, results: &str) -> String {
-        let run = self.call("testrun.create", json!({}))["testRunId"]
-            .text()
-            .to_owned();
+        let run = self.call("testrun.create", json!({}))["testRunId"].text().to_owned();
         self.record_into(&run, results);
         run
     }
@@ -214,10 +199,7 @@ impl Project {
         let result =
             |(name, status, message)| json!({"caseId": name, "status": status, "message": message});
         let results: Vec<_> = cases(results).map(result).collect();
-        self.call(
-            "testrun.record_results",
-            json!({"testRunId": run, "results": results}),
-        );
+        self.call("testrun.record_results", json!({"testRunId": run, "results": results}));
     }
 
     pub fn latest(&self) -> Value {
@@ -232,8 +214,6 @@ impl Project {
 
     /// The baseline of the branch that is checked out, as a run with none of it reveals.
     pub fn frozen(&self) -> String {
-        self.test("other:skip")["snapshot"]["frozenRegressions"]
-            .each("caseId")
-            .join(" ")
+        self.test("other:skip")["snapshot"]["frozenRegressions"].each("caseId").join(" ")
     }
 }

@@ -18,10 +18,7 @@ impl Wire {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        Self {
-            output: BufReader::new(server.stdout.take().unwrap()),
-            server,
-        }
+        Self { output: BufReader::new(server.stdout.take().unwrap()), server }
     }
 
     /// Returns the answer to `initialize` too.
@@ -47,11 +44,7 @@ impl Wire {
     }
 
     pub fn start_call(&mut self, id: usize, tool: &str, arguments: Value) {
-        self.request(
-            id,
-            "tools/call",
-            json!({"name": tool, "arguments": arguments}),
-        );
+        self.request(id, "tools/call", json!({"name": tool, "arguments": arguments}));
     }
 
     pub fn receive(&mut self) -> Value {
@@ -67,11 +60,7 @@ impl Wire {
 
     /// The reply or the error in the next answer.
     pub fn reply(&mut self) -> Value {
-        serde_json::from_str(
-            self.receive()["result"]["content"][0]["text"]
-                .as_str()
-                .unwrap(),
-        )
-        .unwrap()
+        serde_json::from_str(self.receive()["result"]["content"][0]["text"].as_str().unwrap())
+            .unwrap()
     }
 }
