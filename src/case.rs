@@ -65,6 +65,22 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// Failed attempts before this outcome.
+    pub fn retries(&self) -> u32 {
+        match self {
+            Self::Pass { retries } => *retries,
+            Self::Fail(failure) => failure.retries,
+            Self::Skip { .. } | Self::Pending => 0,
+        }
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Fail(failure) => Some(failure),
+            _ => None,
+        }
+    }
+
     pub fn status(&self) -> Status {
         match self {
             Self::Pass { .. } => Status::Pass,

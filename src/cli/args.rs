@@ -32,7 +32,7 @@ pub struct Cli {
     /// Start in this directory [env: SHIPGATE_ROOT]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
     pub root: Option<PathBuf>,
-    /// Markdown and HTML are for grade and verify
+    /// How to print the answer; json is the tool's reply
     #[arg(long, global = true, default_value = "text", help_heading = "Global options")]
     pub format: Format,
     #[command(flatten)]
@@ -69,7 +69,7 @@ pub enum Command {
 Examples:
   pytest --junitxml=junit.xml; shipgate verify junit.xml --exit-code $?
   shipgate verify 'results/*.xml' --suite browser
-  shipgate verify --format html > report.html")]
+  shipgate verify --format html > shipgate-report.html")]
     Verify(Verify),
     /// Grade just these reports, with no store and no git
     #[command(after_help = "\
@@ -221,9 +221,9 @@ Examples:
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Verify {
-    /// Files, directories or globs; - is standard input
+    /// Files, directories or globs
     #[arg(value_name = "REPORT")]
     pub reports: Vec<String>,
     /// Add the reports to this run, or grade it

@@ -8,7 +8,7 @@ use super::args::{self, Baseline, Cli, Command, Format, Spelling};
 use super::exit::Exit;
 use super::progress::Progress;
 use super::{demo, hook, output, render};
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::{ErrorCode, Result};
 use crate::mcp;
 use crate::name::RunId;
 use crate::ops::{self, Workspace, variable};
@@ -17,14 +17,6 @@ use crate::tool::Voice;
 pub fn run(cli: Cli) -> Result<Exit> {
     let Cli { command, root, format, serve } = cli;
     let command = command.unwrap_or(Command::Serve(args::Serve { tool_names: None }));
-    if matches!(format, Format::Markdown | Format::Html)
-        && !matches!(command, Command::Grade { .. } | Command::Verify(_))
-    {
-        return Err(Error::bad_argument(
-            "--format",
-            "only grade and verify write Markdown and HTML; use text or json",
-        ));
-    }
     let root = root.or_else(|| variable("SHIPGATE_ROOT").map(PathBuf::from));
     let workspace = || open(root.clone(), format);
     match command {
@@ -50,7 +42,10 @@ pub fn run(cli: Cli) -> Result<Exit> {
             };
             let graded = ops::grade_files(&args, &Progress::new())?;
             output::verdict(format, &graded, || graded.review())?;
-            return Ok(graded.snapshot.verdict.into());
+            let exit = graded.snapshot.verdict.into();
+            // The process is about to end, and freeing a million ids one by one takes a while.
+            std::mem::forget(graded);
+            return Ok(exit);
         }
         Command::Verify(args) => return verify(&workspace()?, args, format),
         Command::Runs { suite, page } => {
@@ -61,6 +56,10 @@ pub fn run(cli: Cli) -> Result<Exit> {
             output::either(format, &reply, |reply| render::runs(&reply.body))?;
         }
         Command::Show { run, status, bucket, case, page } => {
+            if format == Format::Html && status.is_none() && bucket.is_none() && case.is_none() {
+                let args = args::Verify { run: Some(run.id), ..args::Verify::default() };
+                return verify(&workspace()?, args, format).map(|_| Exit::Success);
+            }
             let args = ops::GetRun {
                 test_run_id: run.id,
                 status,
@@ -167,7 +166,7 @@ fn verify(ws: &Workspace, args: args::Verify, format: Format) -> Result<Exit> {
             exit_code,
             test_run_id: run,
             suite,
-            may_read_stdin: true,
+
             ..ops::Import::default()
         };
         ops::import(ws, args)?

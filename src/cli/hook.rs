@@ -19,6 +19,7 @@ struct Event {
     hook_event_name: String,
     session_id: Option<String>,
     cwd: Option<PathBuf>,
+    source: Option<String>,
     /// This and the fields below are Cursor's.
     conversation_id: Option<String>,
     workspace_roots: Option<Vec<String>>,
@@ -75,10 +76,11 @@ impl Event {
         // Both clients show the agent the underscore spelling.
         let workspace =
             || Workspace::open(&self.directory(), Voice::Underscore, Box::new(Unwatched));
+        let is_resumed = self.source.as_deref() == Some("resume");
         let was_interrupted = self.status.as_deref().is_some_and(|status| status != "completed");
         let stop = match self.hook_event_name.as_str() {
             "SessionStart" | "sessionStart" => {
-                ops::conversation_started(&workspace()?, &self.conversation()?)
+                ops::conversation_started(&workspace()?, &self.conversation()?, is_resumed)
                     .map(|()| Stop::Allow(None))?
             }
             "Stop" | "stop" if !was_interrupted => {

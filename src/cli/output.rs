@@ -40,7 +40,12 @@ pub fn either<T: Serialize>(
     value: &T,
     text: impl FnOnce(&T) -> String,
 ) -> Result<()> {
-    if format == Format::Json { json(value) } else { styled(&text(value)) }
+    match format {
+        Format::Json => json(value),
+        Format::Text => styled(&text(value)),
+        Format::Markdown => exact(&render::markdown_block(&text::plain(&text(value)))),
+        Format::Html => exact(&render::html_block(&text::plain(&text(value)))?),
+    }
 }
 
 pub fn reply<T: Serialize>(format: Format, reply: &Reply<T>) -> Result<()> {

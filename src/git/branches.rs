@@ -19,22 +19,34 @@ pub fn current_branch(root: &Path) -> Result<Branch, GitError> {
     name.try_into().map_err(|_| GitError("git named no branch".to_owned()))
 }
 
+pub struct Parent {
+    pub branch: Branch,
+    /// What was frozen on a feature branch must never be missing on the default one.
+    pub passes_on_baseline: bool,
+}
+
 /// The branch whose lines a new `branch` copies. `known` are those with lines, oldest first, and
 /// `last` is the one that this worktree last recorded on.
 pub fn parent_branch(
     root: &Path,
     branch: &Branch,
     known: &[Branch],
-    last: Option<&Branch>,
-) -> Option<Branch> {
+    last: &Branch,
+) -> Option<Parent> {
     if let Some(former) = former_name(root, branch, known) {
-        return Some(former);
+        return Some(Parent { branch: former, passes_on_baseline: true });
     }
     let default = default_branch(root, known);
-    if default.as_ref() == Some(branch) {
-        // What was frozen on a feature branch must never be missing here.
-        return None;
-    }
+    let passes_on_baseline = default.as_ref() != Some(branch);
+    nearest(root, known, last, default).map(|branch| Parent { branch, passes_on_baseline })
+}
+
+fn nearest(
+    root: &Path,
+    known: &[Branch],
+    last: &Branch,
+    default: Option<Branch>,
+) -> Option<Branch> {
     let merged = tips(root, &["--merged=HEAD"]);
     let named = known
         .iter()
@@ -49,14 +61,12 @@ pub fn parent_branch(
     let nearest =
         named.chain(detached.map(|commit| (commit, &**commit))).min_by_key(|&(candidate, tip)| {
             let distance = *distances.entry(tip).or_insert_with(|| commits_since(root, tip));
-            (distance, Some(candidate) != last, Some(candidate) != default.as_ref())
+            (distance, candidate != last, Some(candidate) != default.as_ref())
         });
     match nearest {
         Some((nearest, _)) => Some(nearest.clone()),
         // Before the first commit no branch has a tip, and all are equally near.
-        None if text(root, &["rev-parse", "--verify", "HEAD"]).is_err() => {
-            last.cloned().or(default)
-        }
+        None if text(root, &["rev-parse", "--verify", "HEAD"]).is_err() => Some(last.clone()),
         None => default,
     }
 }

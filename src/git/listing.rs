@@ -1,11 +1,20 @@
-//! Reads the index and the status, in git's NUL-separated forms.
+//! Reads the index, the status and the log, in git's NUL-separated forms.
 
 use std::path::Path;
 
 use bstr::{BStr, BString, ByteSlice};
+use jiff::Timestamp;
 
 use super::version::{Mode, version};
 use super::{GitError, command};
+
+/// The files that commits made since then have deleted.
+pub fn deleted_since(root: &Path, since: Timestamp) -> Vec<BString> {
+    let since = format!("--max-age={}", since.as_second());
+    let log = ["log", "-z", "--format=", "--name-only", "--no-renames", "--diff-filter=D", &since];
+    let paths = command::output(root, log).unwrap_or_default();
+    paths.split_str("\0").filter(|path| !path.is_empty()).map(BString::from).collect()
+}
 
 pub struct Index(Vec<u8>);
 

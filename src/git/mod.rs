@@ -9,7 +9,8 @@ mod version;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use branches::{current_branch, parent_branch};
+pub use branches::{Parent, current_branch, parent_branch};
+pub use listing::deleted_since;
 pub use scan::{Role, Scan, Standing, scan};
 pub use version::rehash;
 
@@ -48,7 +49,7 @@ impl Repo {
         })
     }
 
-    fn is_linked_worktree(&self) -> bool {
+    pub fn is_linked_worktree(&self) -> bool {
         self.git_dir != self.common_dir
     }
 }

@@ -38,7 +38,6 @@ pub struct Scan {
     /// Content files that differ from HEAD's, the deleted ones included.
     pub uncommitted: HashSet<BString>,
     pub deleted: Vec<BString>,
-    pub by_products: HashSet<BString>,
 }
 
 pub fn scan(root: &Path, role: &dyn Fn(&BStr, Standing) -> Role) -> Result<Scan, GitError> {
@@ -84,7 +83,8 @@ impl Scanner<'_> {
         for entry in &status.entries {
             let standing = if entry.is_tracked { Standing::Changed } else { Standing::Untracked };
             let doubt = Doubt { standing, committed: entry.committed, mode: entry.mode };
-            doubts.entry(entry.path.as_bstr()).or_insert(doubt);
+            // After `git rm --cached` a path is listed twice, as deleted and then as untracked.
+            doubts.entry(entry.path.as_bstr()).or_insert(doubt).standing = standing;
         }
         for entry in index.entries() {
             if doubts.contains_key(entry.path) {
@@ -97,7 +97,7 @@ impl Scanner<'_> {
                 continue;
             }
             let path = full(entry.path);
-            if self.role_of(&path, Standing::Committed) == Role::Content
+            if (self.role)(path.as_bstr(), Standing::Committed) == Role::Content
                 && !(entry.mode == Mode::Submodule && self.nested(&on_disk(), &path))
             {
                 self.files.push(File { path, version: entry.version });
@@ -110,7 +110,7 @@ impl Scanner<'_> {
                 return false;
             }
             let path = full(path);
-            let role = self.role_of(&path, doubt.standing);
+            let role = (self.role)(path.as_bstr(), doubt.standing);
             self.scan.is_clean &= role == Role::ByProduct || doubt.standing == Standing::Committed;
             role == Role::Content && !self.nested(&on_disk, &path)
         });
@@ -119,14 +119,6 @@ impl Scanner<'_> {
             self.settle(full(path), doubt.committed, version);
         }
         Ok(status)
-    }
-
-    fn role_of(&mut self, path: &BString, standing: Standing) -> Role {
-        let role = (self.role)(path.as_bstr(), standing);
-        if role == Role::ByProduct {
-            self.scan.by_products.insert(path.clone());
-        }
-        role
     }
 
     fn settle(&mut self, path: BString, committed: Option<u64>, now: Option<u64>) {

@@ -1,7 +1,7 @@
 //! Whether a report was written for the code as it is at its import.
 
 use bstr::BString;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::content::FileList;
@@ -32,6 +32,14 @@ pub fn of_known_report(then: Option<Staleness>, changed: Option<FileList>) -> Op
     changed.map(Staleness::Reused).or(then)
 }
 
+/// The latest that a report's results can have been produced.
+pub fn as_of(written: Timestamp, first_imported: Option<Timestamp>) -> Timestamp {
+    // File times are coarse, and reports that are copied together get theirs in any order.
+    const SLACK: SignedDuration = SignedDuration::from_secs(5);
+    let latest = written.checked_add(SLACK).unwrap_or(Timestamp::MAX);
+    first_imported.map_or(latest, |imported| imported.min(latest))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -43,6 +51,14 @@ mod tests {
         let suspects = [suspect("old", 4), suspect("same", 5), suspect("new", 6)];
         assert_eq!(of_new_report(at(5), &suspects), Some(Staleness::Outdated(files(&["new"]))));
         assert_eq!(of_new_report(at(6), &suspects), None);
+    }
+
+    #[test]
+    fn a_report_is_no_newer_than_its_file_or_its_first_import() {
+        assert_eq!(
+            [None, Some(at(12)), Some(at(99))].map(|first| as_of(at(10), first)),
+            [at(15), at(12), at(15)]
+        );
     }
 
     #[test]

@@ -1,11 +1,10 @@
 //! What one suite on one branch remembers, kept current as results arrive.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 
+use super::rename::Rename;
 use super::results::Results;
-use super::set::{CaseNo, CaseSet};
+use super::set::CaseSet;
 use crate::name::{ContentNo, RunNo};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,8 +20,8 @@ pub struct Line {
     /// What the reference run graded.
     pub reference: CaseSet,
     pub debts: Vec<Debt>,
-    /// From each old id to the id that the case has now.
-    pub renames: BTreeMap<CaseNo, CaseNo>,
+    /// In order of time.
+    pub renames: Vec<Rename>,
 }
 
 /// Cases that failed together and have not passed since.
@@ -39,6 +38,7 @@ pub struct Debt {
 /// Results as they reach a line.
 pub struct Arrival<'a> {
     pub run: RunNo,
+    /// When the results were produced, as far as is known.
     pub at: Timestamp,
     pub content: Option<ContentNo>,
     pub results: &'a Results,
@@ -49,8 +49,17 @@ pub struct Arrival<'a> {
 #[derive(Clone, Debug)]
 pub struct Proof {
     pub cases: CaseSet,
-    /// For a report that was imported before. It cannot answer a failure that came after it.
-    pub first_imported: Option<Timestamp>,
+    /// The results are no newer than this.
+    pub as_of: Timestamp,
+}
+
+impl Arrival<'_> {
+    /// The proofs that bear on a debt. An older result cannot answer a failure on the same content.
+    fn answers_to(&self, debt: &Debt) -> impl Iterator<Item = &Proof> {
+        let on_other_content =
+            self.content.zip(debt.content).is_some_and(|(now, then)| now != then);
+        self.proofs.iter().filter(move |proof| on_other_content || proof.as_of > debt.since)
+    }
 }
 
 impl Line {
@@ -72,15 +81,14 @@ impl Line {
         let results = arrival.results;
         let mut paid = Vec::new();
         self.debts.retain_mut(|debt| {
-            let later = |proof: &&Proof| proof.first_imported.is_none_or(|at| at > debt.since);
-            let proven =
-                CaseSet::union(arrival.proofs.iter().filter(later).map(|proof| &proof.cases));
+            let proven = CaseSet::union(arrival.answers_to(debt).map(|proof| &proof.cases));
+            let is_replay = !arrival.proofs.is_empty() && arrival.answers_to(debt).next().is_none();
             let passed = &debt.cases & &results.passed & &proven;
             debt.cases -= &(&passed | &results.failed);
             if !passed.is_empty() {
                 paid.push(Debt { cases: passed, ..*debt });
             }
-            let lapsed = debt.is_fault && arrival.run > debt.run && !proven.is_empty();
+            let lapsed = debt.is_fault && arrival.run > debt.run && !is_replay;
             !lapsed && !debt.cases.is_empty()
         });
         for (cases, is_fault) in
@@ -128,48 +136,20 @@ impl Line {
     }
 
     /// `last_pass` is the newest run in which the case has already passed under its new id.
-    pub fn rename(&mut self, old: CaseNo, new: CaseNo, last_pass: Option<RunNo>) {
-        let carry = |cases: &mut CaseSet| {
-            if cases.remove(old) {
-                cases.insert(new);
-            }
-        };
+    pub fn rename(&mut self, rename: Rename, last_pass: Option<RunNo>) {
         for cases in [&mut self.frozen, &mut self.reference, &mut self.seen, &mut self.tests] {
-            carry(cases);
+            rename.carry(cases);
         }
-        self.retired.remove(new);
-        carry(&mut self.retired);
+        self.retired.remove(rename.new);
         self.debts.retain_mut(|debt| {
             if last_pass > Some(debt.run) {
-                debt.cases.remove(old);
+                debt.cases.remove(rename.old);
             }
-            carry(&mut debt.cases);
+            rename.carry(&mut debt.cases);
             !debt.cases.is_empty()
         });
-        self.renames.remove(&new);
-        self.renames.insert(old, new);
-        for target in self.renames.values_mut().filter(|target| **target == old) {
-            *target = new;
-        }
+        self.renames.push(rename);
     }
-
-    /// The ids that the case had before.
-    pub fn former_ids(&self, case: CaseNo) -> impl Iterator<Item = CaseNo> {
-        let renames = self.renames.iter();
-        renames.filter(move |(_, new)| **new == case).map(|(old, _)| *old)
-    }
-}
-
-/// The cases under the ids that they have now, on any of a branch's lines.
-pub fn follow_renames<'a>(cases: &CaseSet, lines: impl IntoIterator<Item = &'a Line>) -> CaseSet {
-    let mut current = cases.clone();
-    for (&old, &new) in lines.into_iter().flat_map(|line| &line.renames) {
-        if cases.contains(old) {
-            current.remove(old);
-            current.insert(new);
-        }
-    }
-    current
 }
 
 /// Of a feature's cases, those that a new run on `line` should wait for.

@@ -13,6 +13,7 @@ pub mod message;
 pub mod next_step;
 pub mod plan;
 pub mod readiness;
+pub mod rename;
 pub mod results;
 pub mod session;
 pub mod set;

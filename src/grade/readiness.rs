@@ -147,8 +147,8 @@ fn partial_run(facts: &Facts) -> Option<Concern> {
 fn not_run(facts: &Facts) -> Option<Concern> {
     let mut pending = &facts.results.pending - facts.waived - &facts.line.retired;
     let graded = facts.results.graded();
-    for (&old, _) in facts.line.renames.iter().filter(|(_, new)| graded.contains(**new)) {
-        pending.remove(old);
+    for rename in facts.line.renames.iter().filter(|rename| graded.contains(rename.new)) {
+        pending.remove(rename.old);
     }
     let proven = facts.proven | &facts.results.passed;
     let unbacked: Vec<_> =
@@ -220,7 +220,7 @@ fn flaky(facts: &Facts) -> Option<Concern> {
 fn cases_removed(facts: &Facts) -> Option<Concern> {
     let mut gone =
         &facts.marks.dropped - &facts.results.graded() - facts.waived - &facts.line.retired;
-    gone -= &facts.line.renames.keys().copied().collect();
+    gone -= &facts.line.renames.iter().map(|rename| rename.old).collect();
     about(ConcernCode::CasesRemoved, gone, |cases| {
         format!(
             "{cases} of the last whole run did not run in this one. Restore what was lost, or record \

@@ -22,14 +22,14 @@ pub struct Results {
 impl Results {
     /// Adds a case that is not yet among the results.
     pub fn add(&mut self, case: CaseNo, outcome: &Outcome) {
-        let (set, retries) = match outcome {
-            Outcome::Pass { retries } => (&mut self.passed, *retries),
-            Outcome::Fail(failure) => (&mut self.failed, failure.retries),
-            Outcome::Skip { .. } => (&mut self.skipped, 0),
-            Outcome::Pending => (&mut self.pending, 0),
+        let set = match outcome {
+            Outcome::Pass { .. } => &mut self.passed,
+            Outcome::Fail(_) => &mut self.failed,
+            Outcome::Skip { .. } => &mut self.skipped,
+            Outcome::Pending => &mut self.pending,
         };
         set.insert(case);
-        if retries > 0 {
+        if outcome.retries() > 0 {
             self.retried.insert(case);
         }
     }
@@ -97,24 +97,27 @@ pub struct FailedCase {
     pub location: Option<Location>,
 }
 
-impl FailedCase {
-    /// A file inside `root` is named from there.
-    pub fn new(case: CaseNo, failure: &Failure, root: &Path) -> Self {
-        const MAX_FILE_BYTES: usize = 300;
-        let shortened = |place: &Location| {
-            let inside = Path::new(&*place.file).strip_prefix(root).ok();
-            let file = inside.and_then(Path::to_str).unwrap_or(&place.file);
-            Location {
-                file: text::head(&text::plain(file), MAX_FILE_BYTES).into(),
-                line: place.line,
-            }
-        };
-        Self {
-            case,
-            cause: cause::diagnose(failure),
-            location: failure.location.as_ref().map(shortened),
-        }
-    }
+/// The failures among the cases, each with its cause. A file inside `root` is named from there.
+pub fn diagnose_all<'a>(
+    cases: impl IntoIterator<Item = (CaseNo, &'a Outcome)>,
+    root: &Path,
+) -> impl Iterator<Item = (FailedCase, &'a Failure)> {
+    let mut last: Option<(&Failure, Cause)> = None;
+    cases.into_iter().filter_map(move |(case, outcome)| {
+        let failure = outcome.failure()?;
+        // One broken fixture fails thousands of tests in the same words.
+        last.take_if(|(last, _)| (&last.message, last.phase) != (&failure.message, failure.phase));
+        let (_, cause) = last.get_or_insert_with(|| (failure, cause::diagnose(failure)));
+        let location = failure.location.as_ref().map(|place| shortened(place, root));
+        Some((FailedCase { case, cause: cause.clone(), location }, failure))
+    })
+}
+
+fn shortened(place: &Location, root: &Path) -> Location {
+    const MAX_FILE_BYTES: usize = 300;
+    let inside = Path::new(&*place.file).strip_prefix(root).ok();
+    let file = inside.and_then(Path::to_str).unwrap_or(&place.file);
+    Location { file: text::head(&text::plain(file), MAX_FILE_BYTES).into(), line: place.line }
 }
 
 #[cfg(test)]
@@ -138,16 +141,25 @@ mod tests {
     }
 
     #[test]
-    fn a_file_inside_the_root_is_named_from_there() {
-        let named = |file: &str| {
+    fn each_failure_gets_its_own_cause_and_a_place_from_the_root() {
+        let outcomes = [
+            (Phase::Test, "AssertionError", "/library/loans.py"),
+            (Phase::Test, "AssertionError", "/elsewhere/loans.py"),
+            (Phase::Setup, "AssertionError", "a.py"),
+            (Phase::Test, "KeyError: 7", "a.py"),
+        ]
+        .map(|(phase, message, file)| {
             let location = Some(Location { file: file.into(), line: Some(3) });
-            let failure = Failure { location, ..Failure::new(Phase::Test, "") };
-            FailedCase::new(CaseNo(0), &failure, Path::new("/library"))
-                .location
-                .unwrap()
-                .to_string()
-        };
-        assert_eq!(named("/library/loans.py"), "loans.py:3");
-        assert_eq!(named("/elsewhere/loans.py"), "/elsewhere/loans.py:3");
+            Outcome::Fail(Box::new(Failure { location, ..Failure::new(phase, message) }))
+        });
+        let told = diagnose_all((0..).map(CaseNo).zip(&outcomes), Path::new("/library"))
+            .map(|(failed, _)| format!("{} {}", failed.cause.bucket, failed.location.unwrap()));
+        let expected = [
+            "assertion loans.py:3",
+            "assertion /elsewhere/loans.py:3",
+            "setup a.py:3",
+            "exception a.py:3",
+        ];
+        assert_eq!(told.collect::<Vec<_>>(), expected);
     }
 }

@@ -17,7 +17,7 @@ use crate::name::{RunId, Suite};
 const TOP_FAILURES: usize = 5;
 const LONGEST_LIST: usize = 200;
 /// The snapshot's share of a 12 KB reply. It is fixed, so that readiness cannot alter a snapshot.
-const MAX_BYTES: usize = 6_400;
+const MAX_BYTES: usize = 7_400;
 
 words! {
     pub enum Verdict {

@@ -6,6 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::cause::{Bucket, Cause, Signature};
 use super::content::FileList;
 use super::criteria::{Criterion, Waiver};
+use super::rename::Rename;
 use super::results::{FailedCase, Results};
 use super::set::{CaseNo, CaseSet, Names};
 use super::snapshot::{Grading, Origin, Snapshot};
@@ -21,6 +22,10 @@ pub fn at(second: i64) -> Timestamp {
 
 pub fn set(cases: &[u32]) -> CaseSet {
     cases.iter().copied().map(CaseNo).collect()
+}
+
+pub fn rename(second: i64, old: u32, new: u32) -> Rename {
+    Rename { at: at(second), old: CaseNo(old), new: CaseNo(new) }
 }
 
 pub fn files(paths: &[&str]) -> FileList {

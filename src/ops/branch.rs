@@ -6,9 +6,10 @@ use jiff::Timestamp;
 
 use super::Workspace;
 use crate::error::Result;
-use crate::git;
+use crate::git::{self, Parent};
 use crate::grade::criteria::{Criterion, Waivers};
-use crate::grade::line::{self, Line};
+use crate::grade::line::Line;
+use crate::grade::rename;
 use crate::grade::set::CaseSet;
 use crate::name::{Branch, Suite};
 use crate::store::{Lines, Run, Tied, Tx, WorktreeKey};
@@ -36,7 +37,11 @@ impl BranchLines {
 
     /// For writing: a branch that has no lines yet gets its copy now.
     pub fn enter(tx: &Tx, name: Branch, root: &Path, worktree: &WorktreeKey) -> Result<Self> {
-        Self::load(tx, name, root, worktree, |parent, name| Ok(tx.copy_lines(parent, name)?))
+        let (branch, parent) = Self::load(tx, name, root, worktree)?;
+        if let Some(parent) = parent {
+            tx.inherit_lines(&parent, &branch.name, &branch.lines)?;
+        }
+        Ok(branch)
     }
 
     pub fn enter_current(ws: &Workspace, tx: &Tx) -> Result<Self> {
@@ -45,37 +50,33 @@ impl BranchLines {
 
     /// For reading: a branch that has no lines yet shows those that it would copy.
     pub fn view_current(ws: &Workspace, tx: &Tx) -> Result<Self> {
-        Self::load(tx, checked_out(ws, tx)?, ws.root(), &ws.worktree_key(), |parent, _| {
-            Ok(tx.lines(parent)?)
-        })
+        Ok(Self::load(tx, checked_out(ws, tx)?, ws.root(), &ws.worktree_key())?.0)
     }
 
+    /// Also returns the branch that the lines came from, if they are not yet this one's own.
     fn load(
         tx: &Tx,
         name: Branch,
         root: &Path,
         worktree: &WorktreeKey,
-        inherit: impl FnOnce(&Branch, &Branch) -> Result<Lines>,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Option<Branch>)> {
         let mut lines = tx.lines(&name)?;
-        if lines.is_empty()
-            && let known @ [_, ..] = &tx.branches()?[..]
-        {
-            let last = last_recorded(tx, worktree)?;
+        let known = if lines.is_empty() { tx.branches()? } else { Vec::new() };
+        let parent = match &known[..] {
+            [] => None,
             // Results that arrived while git was failing are not forgotten once it works.
-            let orphaned = || {
-                known
-                    .iter()
-                    .all(|branch| *branch == Branch::outside_git())
-                    .then(Branch::outside_git)
-            };
-            if let Some(parent) =
-                orphaned().or_else(|| git::parent_branch(root, &name, known, Some(&last)))
-            {
-                lines = inherit(&parent, &name)?;
+            [only] if *only == Branch::outside_git() => {
+                Some(Parent { branch: only.clone(), passes_on_baseline: true })
+            }
+            _ => git::parent_branch(root, &name, &known, &last_recorded(tx, worktree)?),
+        };
+        if let Some(parent) = &parent {
+            lines = tx.lines(&parent.branch)?;
+            if !parent.passes_on_baseline {
+                lines.values_mut().for_each(|line| line.frozen = CaseSet::default());
             }
         }
-        Ok(Self { name, lines })
+        Ok((Self { name, lines }, parent.map(|parent| parent.branch)))
     }
 
     pub fn line(&mut self, suite: &Suite) -> &mut Line {
@@ -92,17 +93,26 @@ impl BranchLines {
         self.lines.values().fold(CaseSet::default(), |all, line| all | &set(line))
     }
 
-    pub fn renamed(&self, cases: &CaseSet) -> CaseSet {
-        line::follow_renames(cases, self.lines.values())
+    /// Cases as they were named at `since`, under the ids that they have on this branch now.
+    pub fn follow(&self, cases: &CaseSet, since: Timestamp) -> CaseSet {
+        rename::follow_on_branch(cases, since, self.lines.values())
     }
 
-    pub fn criterion(&self, tied: Tied) -> Criterion {
-        Criterion { cases: self.renamed(&tied.criterion.cases), ..tied.criterion }
+    pub fn criterion(&self, Tied { id, text, waiver, ties }: Tied) -> Criterion {
+        let cases = ties
+            .iter()
+            .fold(CaseSet::default(), |all, tie| all | &self.follow(&tie.cases, tie.since));
+        Criterion { id, text, cases, waiver }
     }
 
     pub fn waivers(&self, tx: &Tx, now: Timestamp) -> Result<Waivers> {
+        let seen = self.all(|line| line.seen.clone());
+        // An old id stays waived, for the runs that have it, until another test takes it.
+        let of_cases = tx.case_waivers()?.into_iter().map(|waived| {
+            (waived.waiver, self.follow(&waived.cases, waived.since) | &(&waived.cases - &seen))
+        });
         let criteria =
             tx.criteria_bearing_on_waivers()?.into_iter().map(|tied| self.criterion(tied));
-        Ok(Waivers::in_force(tx.case_waivers()?, &criteria.collect::<Vec<_>>(), now))
+        Ok(Waivers::in_force(of_cases.collect(), &criteria.collect::<Vec<_>>(), now))
     }
 }

@@ -2,12 +2,14 @@
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
-use super::branch::BranchLines;
+use super::branch::{self, BranchLines};
 use super::{Reply, Workspace, features};
 use crate::case::CaseId;
 use crate::error::{Error, ErrorCode, Result};
+use crate::grade::rename::Rename;
 use crate::grade::set::{CaseNo, CaseSet};
 use crate::name::{CasePattern, CriterionId, Label, Reason, Suite};
 use crate::store::{Decision, DecisionKind, Tx};
@@ -25,6 +27,7 @@ pub struct UpdateCase {
     /// A case's id, or a pattern with *.
     pub case_id: CasePattern,
     pub title: Option<Label>,
+    #[serde(default, deserialize_with = "steps")]
     pub steps: Option<Vec<Label>>,
     /// Ties the case to this criterion.
     pub ac_id: Option<CriterionId>,
@@ -35,6 +38,17 @@ pub struct UpdateCase {
     pub reason: Option<Reason>,
     /// Renames or retires in this suite only.
     pub suite: Option<Suite>,
+}
+
+/// A list, or a text with a step on each line.
+fn steps<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<Option<Vec<Label>>, D::Error> {
+    let steps = match Value::deserialize(deserializer)? {
+        Value::String(text) => text.lines().filter(|line| !line.trim().is_empty()).collect(),
+        list => list,
+    };
+    serde_json::from_value(steps).map_err(serde::de::Error::custom)
 }
 
 impl UpdateCase {
@@ -80,9 +94,9 @@ pub fn update_case(ws: &Workspace, args: UpdateCase) -> Result<Reply<Updated>> {
         if let Some(criterion) = &args.ac_id {
             features::require_criterion(ws, tx, criterion)?;
             if args.rename_to.is_none() && tx.case_no(&args.case_id.literal())?.is_none() {
-                tx.tie_pattern(criterion, &args.case_id)?;
+                tx.tie_pattern(criterion, &args.case_id, Timestamp::now())?;
             } else {
-                cases.iter().try_for_each(|case| tx.tie_case(criterion, case))?;
+                cases.iter().try_for_each(|case| tx.tie_case(criterion, case, Timestamp::now()))?;
             }
         }
         if args.title.is_some() || args.steps.is_some() {
@@ -90,10 +104,18 @@ pub fn update_case(ws: &Workspace, args: UpdateCase) -> Result<Reply<Updated>> {
                 tx.annotate_case(case, args.title.as_ref(), args.steps.as_deref())
             })?;
         }
-        let message = format!("{verb} {}.", count(cases.len(), "case"));
+        let mut message = format!("{verb} {}.", count(cases.len(), "case"));
+        if (retires || args.rename_to.is_some()) && latest_run_is_of_another_branch(ws, tx)? {
+            message += " The latest run is of another branch, so run the tests on this one.";
+        }
         let body = Updated { case_ids: listed(tx, &cases)?, updated: cases.len() };
         Ok(Reply::new(ws, message, body, &[Tool::Verify, Tool::Import]))
     })
+}
+
+fn latest_run_is_of_another_branch(ws: &Workspace, tx: &Tx) -> Result<bool> {
+    let current = branch::checked_out(ws, tx)?;
+    Ok(tx.latest_run(&ws.worktree_key())?.is_some_and(|run| run.branch != current))
 }
 
 fn rename(
@@ -113,6 +135,7 @@ fn rename(
     if new == old {
         return Err(Error::bad_argument("renameTo", "it is the id that the case already has"));
     }
+    let rename = Rename { at: Timestamp::now(), old, new };
     let mut branch = BranchLines::enter_current(ws, tx)?;
     for suite in suites(&branch, args)? {
         let runs = tx.history(&branch.name, &suite, RECENT_RUNS)?;
@@ -120,11 +143,8 @@ fn rename(
             .iter()
             .find(|run| run.results.graded().contains(new) && run.marks.staleness.is_none());
         let last_pass = last_result.filter(|run| run.results.passed.contains(new));
-        branch.line(&suite).rename(old, new, last_pass.map(|run| run.no));
+        branch.line(&suite).rename(rename, last_pass.map(|run| run.no));
         branch.save(tx, &suite)?;
-    }
-    if let Some((waiver, _)) = tx.case_waivers()?.iter().find(|(_, waived)| waived.contains(old)) {
-        tx.set_case_waiver(&[new].into_iter().collect(), Some(waiver))?;
     }
     let notes = tx.case_notes(old)?;
     tx.annotate_case(

@@ -12,6 +12,8 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::text::quote;
 
 const FILE_NAME: &str = "shipgate.toml";
+/// Exporting the baseline under this name is no change to the code.
+const USUAL_BASELINE: &str = "shipgate.baseline";
 
 /// What runners, coverage tools and editors leave behind. It counts only while untracked. A name
 /// that source code could also have, such as `coverage/` or `build/`, is never listed whole.
@@ -27,7 +29,8 @@ const LITTER: &str = "
     coverage-final.json coverage-summary.json lcov.info *.lcov lcov-report/ *.profraw *.gcda jacoco.exec
     **/coverage/**/*.{html,css,png,xml} **/coverage/{prettify,sorter,block-navigation}.js
     **/coverage/.* **/coverage/tmp/ **/coverage/assets/
-    *.log nohup.out .DS_Store Thumbs.db .*.sw? *~ .shipgate/ **/.claude/settings.local.json";
+    *.log nohup.out .DS_Store Thumbs.db .*.sw? *~ .shipgate/ shipgate-report.*
+    **/.claude/settings.local.json";
 
 /// Tests, snapshots and runner configuration.
 const TESTS: &str = "
@@ -75,8 +78,8 @@ impl Config {
 
     /// The file cannot ignore itself, or an edit to it could hide any other.
     pub fn ignores(&self, path: &Path) -> bool {
-        self.ignore.matched_path_or_any_parents(path, false).is_ignore()
-            && path != Path::new(FILE_NAME)
+        let is_listed = self.ignore.matched_path_or_any_parents(path, false).is_ignore();
+        (is_listed && path.as_os_str() != FILE_NAME) || path.as_os_str() == USUAL_BASELINE
     }
 
     pub fn is_test(&self, path: &Path) -> bool {

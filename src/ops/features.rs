@@ -62,7 +62,7 @@ pub fn implement(ws: &Workspace, args: Implement) -> Result<Reply<Feature>> {
             tx.add_criterion(&feature_id, text)?;
         }
         let session = sessions::advance(ws, tx, args.session_id.as_ref(), Event::FeatureStarted)?;
-        let stated = |Tied { criterion, .. }| Stated { ac_id: criterion.id, text: criterion.text };
+        let stated = |tied: Tied| Stated { ac_id: tied.id, text: tied.text };
         let acceptance_criteria = tx.criteria_of(&feature_id)?.into_iter().map(stated).collect();
         let message =
             "Write the code and its tests, then tie each criterion to the tests that check it.";
@@ -112,7 +112,7 @@ pub fn tie_cases(ws: &Workspace, args: TieCases) -> Result<Reply<FeatureCoverage
     let ties = args.cases.unwrap_or_default();
     ws.transact(if ties.is_empty() { Access::Read } else { Access::Update }, |tx| {
         require_feature(ws, tx, &args.feature_id)?;
-        let own: Vec<_> = tx.criteria_of(&args.feature_id)?.into_iter().map(|tied| tied.criterion.id).collect();
+        let own: Vec<_> = tx.criteria_of(&args.feature_id)?.into_iter().map(|tied| tied.id).collect();
         for tie in &ties {
             if !own.contains(&tie.ac_id) {
                 return Err(criterion_not_found(ws, &tie.ac_id));
@@ -138,13 +138,13 @@ pub fn tie_cases(ws: &Workspace, args: TieCases) -> Result<Reply<FeatureCoverage
 
 fn apply(tx: &Tx, tie: &Tie) -> Result<()> {
     if tie.case_id.has_wildcard() && tx.case_no(&tie.case_id.literal())?.is_none() {
-        return Ok(tx.tie_pattern(&tie.ac_id, &tie.case_id)?);
+        return Ok(tx.tie_pattern(&tie.ac_id, &tie.case_id, Timestamp::now())?);
     }
     let case = tx.register(&tie.case_id.literal())?;
     if tie.title.is_some() {
         tx.annotate_case(case, tie.title.as_ref(), None)?;
     }
-    Ok(tx.tie_case(&tie.ac_id, case)?)
+    Ok(tx.tie_case(&tie.ac_id, case, Timestamp::now())?)
 }
 
 /// As of the content of this worktree's latest results.
@@ -153,10 +153,10 @@ fn coverage(ws: &Workspace, tx: &Tx, feature: &FeatureId) -> Result<Vec<Covered>
     let latest = tx.latest_run_with_results(&ws.worktree_key())?;
     let passed = tx.passed_on(latest.and_then(|run| run.content))?;
     let (owed, now) = (branch.all(Line::owed), Timestamp::now());
-    let covered = |mut tied: Tied| {
-        let patterns = std::mem::take(&mut tied.patterns);
+    let covered = |tied: Tied| {
+        let has_ties = !tied.ties.is_empty();
+        let patterns = tied.ties.iter().filter_map(|tie| tie.pattern.clone()).collect();
         let criterion = branch.criterion(tied);
-        let has_ties = !(patterns.is_empty() && criterion.cases.is_empty());
         Ok(Covered {
             status: criterion.coverage(has_ties, &passed, &owed, now),
             case_ids: tx.names(&criterion.cases)?.sorted(&criterion.cases, LISTED_CASES),

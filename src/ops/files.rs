@@ -10,11 +10,11 @@ use super::baseline::Baseline;
 use super::import::narrow;
 use super::review::Review;
 use super::verify::Basis;
-use crate::case::{Case, CaseId, Outcome};
+use crate::case::{Case, CaseId};
 use crate::error::Result;
 use crate::grade::criteria::Waivers;
 use crate::grade::message;
-use crate::grade::results::{FailedCase, Results};
+use crate::grade::results::{self, Results};
 use crate::grade::set::{CaseNo, CaseSet};
 use crate::grade::snapshot::{Grading, Origin, Snapshot};
 use crate::report::{self, Stdin};
@@ -46,13 +46,11 @@ pub fn grade_files(args: &GradeFiles, watch: &dyn Watch) -> Result<GradedFiles> 
     let mut cases = report::merge(reports)?;
     cases.extend(fault);
 
-    let (mut results, mut failures) = (Results::default(), Vec::new());
-    for (case, no) in cases.iter().zip((0..).map(CaseNo)) {
-        results.add(no, &case.outcome);
-        if let Outcome::Fail(failure) = &case.outcome {
-            failures.push(FailedCase::new(no, failure, args.base));
-        }
-    }
+    let outcomes = || (0..).map(CaseNo).zip(cases.iter().map(|case| &case.outcome));
+    let mut results = Results::default();
+    outcomes().for_each(|(no, outcome)| results.add(no, outcome));
+    let failures: Vec<_> =
+        results::diagnose_all(outcomes(), args.base).map(|(failed, _)| failed).collect();
     let mut ids: Vec<_> = cases.iter().map(|case| &case.id).collect();
     let (frozen, waivers) =
         baseline.as_ref().map(|baseline| number(baseline, &mut ids)).unwrap_or_default();
@@ -83,11 +81,8 @@ fn number<'a>(baseline: &'a Baseline, ids: &mut Vec<&'a CaseId>) -> (CaseSet, Wa
 
 impl GradedFiles {
     pub fn review(&self) -> Result<Review<'_>> {
-        let message_of =
-            |case: CaseNo| match self.cases.get(case.0 as usize).map(|case| &case.outcome) {
-                Some(Outcome::Fail(failure)) => Ok(Some(failure.message.to_string())),
-                _ => Ok(None),
-            };
+        let failure_of = |case: CaseNo| self.cases.get(case.0 as usize)?.outcome.failure();
+        let message_of = |case| Ok(failure_of(case).map(|failure| failure.message.to_string()));
         Review::new(&self.snapshot, None, &self.basis, message_of)
     }
 }

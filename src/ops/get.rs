@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::grade::cause::Bucket;
 use crate::grade::json_size;
 use crate::grade::line::Line;
+use crate::grade::rename;
 use crate::grade::set::{CaseNo, CaseSet};
 use crate::name::{CasePattern, RunId};
 use crate::store::{CaseNotes, Measures, Run, Tx};
@@ -226,9 +227,12 @@ impl RowReader<'_> {
 }
 
 fn history(tx: &Tx, run: &Run, line: &Line, case: CaseNo) -> Result<Vec<Past>> {
-    let ids: Vec<_> = std::iter::once(case).chain(line.former_ids(case)).collect();
+    let ids = rename::with_former_ids(&[case].into_iter().collect(), &line.renames);
     let past = |run: Run| {
-        let status = ids.iter().find_map(|&id| run.results.status_of(id))?.into();
+        let status = std::iter::once(case)
+            .chain(ids.iter())
+            .find_map(|id| run.results.status_of(id))?
+            .into();
         Some(Past {
             test_run_id: run.id,
             status,

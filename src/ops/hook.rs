@@ -21,12 +21,17 @@ pub enum Stop {
     Block(String),
 }
 
-pub fn conversation_started(ws: &Workspace, conversation: &Label) -> Result<()> {
+/// A resumed conversation starts afresh if it had left nothing to do: what the person has changed
+/// in the meantime is not the agent's to answer for.
+pub fn conversation_started(ws: &Workspace, conversation: &Label, is_resumed: bool) -> Result<()> {
     let reports = ws.read(|tx| Ok(tx.report_paths()?))?;
     let Ok(worktree) = Worktree::observe(ws, ws.root(), reports)? else {
         return Ok(());
     };
     ws.transact(Access::Create, |tx| {
+        if is_resumed {
+            tx.forget_start_if_settled(conversation, &ws.worktree_key())?;
+        }
         let content = worktree.identify(tx, [])?;
         Ok(tx.note_start(conversation, &ws.worktree_key(), content, Timestamp::now())?)
     })
@@ -39,18 +44,19 @@ pub fn conversation_stopping(ws: &Workspace, conversation: &Label) -> Result<Sto
         // Without git there is no telling whether the conversation changed anything.
         return Ok(Stop::Allow(None));
     };
-    let (is_changed, graded, decisions) = ws.read(|tx| {
+    let (start, is_changed, graded, decisions) = ws.read(|tx| {
         let start = tx.start_of(conversation, &key)?;
         let is_changed = match &start {
             Some(start) => worktree.changed_since(tx, start.content)?.is_some(),
             None => !worktree.is_as_committed(),
         };
-        let since = start.map_or(Timestamp::MAX, |start| start.at);
+        let since = start.as_ref().map_or(Timestamp::MAX, |start| start.at);
         let decisions = lenient_decisions(tx, since)?;
         let latest = tx
             .latest_run(&key)?
             .filter(|run| is_changed || run.created_at >= since || !decisions.is_empty());
         Ok((
+            start,
             is_changed,
             latest.map(|run| verify::grade_run(ws, tx, run, Some(&observation))).transpose()?,
             decisions,
@@ -58,7 +64,11 @@ pub fn conversation_stopping(ws: &Workspace, conversation: &Label) -> Result<Sto
     })?;
 
     let is_ready = graded.as_ref().is_some_and(|graded| graded.readiness.ready);
-    if is_changed && !is_ready {
+    let is_settled = is_ready || !is_changed;
+    if start.is_some_and(|start| start.is_settled != is_settled) {
+        ws.update(|tx| Ok(tx.set_settled(conversation, &key, is_settled)?))?;
+    }
+    if !is_settled {
         let run = graded.as_ref().map(|graded| graded.run.no);
         if ws.transact(Access::Create, |tx| {
             Ok(tx.note_reminder(conversation, worktree.fingerprint(), run)?)
@@ -77,18 +87,15 @@ pub fn conversation_stopping(ws: &Workspace, conversation: &Label) -> Result<Sto
     Ok(Stop::Allow((!notes.is_empty()).then(|| format!("Shipgate: {}", notes.join(" ")))))
 }
 
-/// The decisions that made the gate easier to pass, in words.
+/// The decisions that can make the gate easier to pass, in words.
 fn lenient_decisions(tx: &Tx, since: Timestamp) -> Result<Vec<String>> {
-    use DecisionKind::{Accept, Replace, Retire, Waive};
+    use DecisionKind::{Accept, Rename, Replace, Retire, Waive};
     let decisions = tx.decisions_since(since)?.into_iter();
-    let lenient =
-        decisions.filter(|decision| matches!(decision.kind, Waive | Retire | Replace | Accept));
+    let lenient = decisions
+        .filter(|decision| matches!(decision.kind, Waive | Retire | Rename | Replace | Accept));
     let told = lenient.take(NAMED).map(|decision| {
-        format!(
-            "Logged in this conversation: {} ({}).",
-            decision.kind,
-            quote(decision.reason.as_deref().unwrap_or_default())
-        )
+        let why = quote(decision.reason.as_deref().unwrap_or(&decision.subject));
+        format!("Logged in this conversation: {} ({why}).", decision.kind)
     });
     Ok(told.collect())
 }

@@ -33,32 +33,23 @@ pub struct Import {
     /// Cases that the run must have.
     pub case_ids: Option<Vec<CasePattern>>,
     pub session_id: Option<SessionId>,
-    #[serde(skip)]
-    pub may_read_stdin: bool,
 }
 
 pub fn import(ws: &Workspace, args: Import) -> Result<Reply<Graded>> {
-    let Import {
-        paths,
-        exit_code,
-        test_run_id,
-        name,
-        suite,
-        feature_id,
-        case_ids,
-        session_id,
-        may_read_stdin,
-    } = args;
+    let Import { paths, exit_code, test_run_id, name, suite, feature_id, case_ids, session_id } =
+        args;
     let new = NewRun { name, suite, feature_id, case_ids, session_id };
     let exit_code = exit_code.map(narrow);
     if paths.is_empty() {
         return Err(Error::bad_argument("paths", "name at least one report"));
     }
-    let stdin = if may_read_stdin { Stdin::Allowed } else { Stdin::Refused };
-    let reports = report::read_all(&paths, &ws.base, stdin, &*ws.watch)?;
+    // Standard input has no time of its own, so it could never be found stale.
+    let reports = report::read_all(&paths, &ws.base, Stdin::Refused, &*ws.watch)?;
     let is_blank = reports.iter().all(|report| report.cases.is_empty());
     let files: Vec<_> = reports.iter().filter_map(|report| report.path.as_deref()).collect();
     let site = Site::observe(ws, test_run_id.as_ref(), &files)?;
+
+    files.iter().try_for_each(|file| site.require_own(ws, file))?;
 
     let access = if test_run_id.is_some() { Access::Update } else { new.access() };
     let graded = ws.transact(access, |tx| {
@@ -144,6 +135,7 @@ fn add_reports(
         fault = None;
     }
 
+    let written = known.iter().map(|known| known.key.modified).max().unwrap_or(intake.site.at);
     let suspects = suspects(tx, intake, &known)?;
     let (mut added, mut witnesses, mut position) = (Vec::new(), Vec::new(), 0);
     for (report, known) in reports.into_iter().zip(known) {
@@ -160,9 +152,10 @@ fn add_reports(
         let cases = position..position + report.cases.len();
         position = cases.end;
         match import.staleness {
-            None => {
-                witnesses.push(Witness { cases, first_imported: known.first.map(|first| first.at) })
-            }
+            None => witnesses.push(Witness {
+                cases,
+                as_of: freshness::as_of(known.key.modified, known.first.map(|first| first.at)),
+            }),
             stale => intake.run.marks.staleness = stale,
         }
         added.push(report);
@@ -174,7 +167,7 @@ fn add_reports(
     }
     let mut cases = report::merge(added)?;
     cases.extend(fault.filter(|fault| cases.iter().all(|case| case.id != fault.id)));
-    intake.add(ws, &cases, &witnesses, Source::Report)
+    intake.add(ws, &cases, &witnesses, Source::Reports(written))
 }
 
 /// A report keeps the red exit code that it first came with, but one run counts it once.
@@ -204,7 +197,7 @@ fn suspects(tx: &Tx, intake: &Intake, known: &[Known]) -> Result<Vec<Suspect>> {
         return Ok(Vec::new());
     };
     let previous = tx.previous_run(intake.worktree_key(), &intake.run.suite, oldest)?;
-    worktree.suspects(tx, previous.and_then(|run| run.content))
+    worktree.suspects(tx, previous.and_then(|run| run.content), oldest)
 }
 
 /// This import of the report, as it is to be remembered if it is the first.

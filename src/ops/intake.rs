@@ -9,10 +9,11 @@ use super::branch::{self, BranchLines};
 use super::worktree::{self, Observation, Worktree};
 use super::{Workspace, runs};
 use crate::case::{Case, Outcome};
-use crate::error::{ErrorCode, Result};
+use crate::error::{Error, ErrorCode, Result};
+use crate::git::Repo;
 use crate::grade::cause::Bucket;
 use crate::grade::line::{Arrival, Debt, Proof};
-use crate::grade::results::{FailedCase, Results};
+use crate::grade::results::{self, Results};
 use crate::grade::set::{CaseNo, CaseSet};
 use crate::name::{ContentNo, RunId};
 use crate::store::{Run, Tx, WorktreeKey};
@@ -40,6 +41,26 @@ impl Site {
         Ok(Self { observation: Worktree::observe(ws, &root, known_reports)?, key, root, at })
     }
 
+    /// An agent that has moved to a linked worktree and does not say so would have its report
+    /// credited to code that it never tested.
+    pub fn require_own(&self, ws: &Workspace, report: &Path) -> Result<()> {
+        let is_sibling = |home: &Repo| {
+            let shares_store =
+                ws.repo.as_ref().is_some_and(|own| own.common_dir == home.common_dir);
+            shares_store && home.is_linked_worktree() && home.root != self.root
+        };
+        match Repo::holding(report).filter(|home| !ws.is_named && is_sibling(home)) {
+            Some(home) => Err(Error::bad_argument(
+                ws.voice.argument("cwd", "--root"),
+                format!(
+                    "the report is in another worktree; name it, {}",
+                    quote(&home.root.to_string_lossy())
+                ),
+            )),
+            None => Ok(()),
+        }
+    }
+
     pub fn enter_branch(&self, tx: &Tx) -> Result<BranchLines> {
         let current = self.observation.as_ref().ok().and_then(Worktree::branch);
         let name = current.map_or_else(|| branch::last_recorded(tx, &self.key), Ok)?;
@@ -50,12 +71,13 @@ impl Site {
 /// The cases in a range of those being added that speak for the code as it is.
 pub struct Witness {
     pub cases: Range<usize>,
-    pub first_imported: Option<Timestamp>,
+    pub as_of: Timestamp,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
-    Report,
+    /// With the time at which the newest was written.
+    Reports(Timestamp),
     Caller,
 }
 
@@ -103,26 +125,31 @@ impl<'a> Intake<'a> {
         let mut results = Results::default();
         cases.iter().zip(&numbers).for_each(|(case, &no)| results.add(no, &case.outcome));
         let setup_failures = self.save_details(ws, cases, &numbers, &results.all())?;
+        self.save_measures(cases, &numbers, &results.all())?;
         results.faults = setup_failures - &branch.all(|line| line.tests.clone());
 
         let run = &mut self.run;
         run.results.absorb(&results);
         runs::check_size(run)?;
+        let mut at = self.site.at;
         match source {
-            Source::Report => run.locked |= &results.all(),
+            Source::Reports(written) => {
+                run.locked |= &results.all();
+                at = at.min(written);
+            }
             Source::Caller => run.marks.self_reported = true,
         }
 
         let proof = |witness: &Witness| Proof {
             cases: numbers[witness.cases.clone()].iter().copied().collect(),
-            first_imported: witness.first_imported,
+            as_of: witness.as_of,
         };
         let proofs: Vec<_> = witnesses.iter().map(proof).collect();
         let waived = branch.waivers(tx, self.site.at)?.cases();
         let line = branch.line(&run.suite);
         let paid = line.receive(&Arrival {
             run: run.no,
-            at: self.site.at,
+            at,
             content: self.content,
             results: &results,
             proofs: &proofs,
@@ -163,37 +190,38 @@ impl<'a> Intake<'a> {
     ) -> Result<CaseSet> {
         let (tx, run) = (self.tx, &self.run);
         tx.delete_details(run.no, &((&run.results.failed | &run.results.skipped) & incoming))?;
-        let mut measures = tx.measures(run.no)?;
-        let (mut setup_failures, mut retried) = (CaseSet::default(), Vec::new());
-        for (case, &no) in cases.iter().zip(numbers) {
-            let retries = match &case.outcome {
-                Outcome::Fail(failure) => {
-                    ws.watch.check()?;
-                    let failed = FailedCase::new(no, failure, &self.site.root);
-                    if failed.cause.bucket == Bucket::Setup {
-                        setup_failures.insert(no);
-                    }
-                    tx.insert_failure(run.no, &failed, &failure.message)?;
-                    failure.retries
-                }
-                Outcome::Skip { reason: Some(reason) } => {
-                    tx.insert_skip_reason(run.no, no, reason).map(|()| 0)?
-                }
-                Outcome::Pass { retries } => *retries,
-                Outcome::Skip { reason: None } | Outcome::Pending => 0,
-            };
-            let earlier =
-                measures.retries.get(no).unwrap_or(0) + u32::from(run.results.failed.contains(no));
-            retried.extend(
-                Some((no, retries.saturating_add(earlier))).filter(|(_, retries)| *retries > 0),
-            );
+        let outcomes = || numbers.iter().copied().zip(cases.iter().map(|case| &case.outcome));
+        for (no, outcome) in outcomes() {
+            if let Outcome::Skip { reason: Some(reason) } = outcome {
+                tx.insert_skip_reason(run.no, no, reason)?;
+            }
         }
-        let durations =
-            cases.iter().zip(numbers).filter_map(|(case, &no)| Some((no, case.duration_ms?)));
-        measures.millis.replace(incoming, durations);
-        measures.retries.replace(incoming, retried.into_iter());
-        tx.save_measures(run.no, &measures)?;
+        let mut setup_failures = CaseSet::default();
+        for (failed, failure) in results::diagnose_all(outcomes(), &self.site.root) {
+            ws.watch.check()?;
+            tx.insert_failure(run.no, &failed, &failure.message)?;
+            if failed.cause.bucket == Bucket::Setup {
+                setup_failures.insert(failed.case);
+            }
+        }
         Ok(setup_failures)
+    }
+
+    fn save_measures(&self, cases: &[Case], numbers: &[CaseNo], incoming: &CaseSet) -> Result<()> {
+        let mut measures = self.tx.measures(self.run.no)?;
+        let numbered = || numbers.iter().copied().zip(cases);
+        let retries = |(no, case): (CaseNo, &Case)| {
+            let replaced = u32::from(self.run.results.failed.contains(no));
+            let earlier = measures.retries.get(no).unwrap_or(0).saturating_add(replaced);
+            Some((no, case.outcome.retries().saturating_add(earlier)))
+                .filter(|(_, retries)| *retries > 0)
+        };
+        let retries: Vec<_> = numbered().filter_map(retries).collect();
+        measures.retries.replace(incoming, retries.into_iter());
+        measures
+            .millis
+            .replace(incoming, numbered().filter_map(|(no, case)| Some((no, case.duration_ms?))));
+        Ok(self.tx.save_measures(self.run.no, &measures)?)
     }
 
     fn note_trial(&mut self, results: &Results, proofs: &[Proof], paid: &[Debt]) -> Result<()> {

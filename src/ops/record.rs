@@ -3,6 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashMapExt};
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -89,7 +90,7 @@ pub fn record(ws: &Workspace, args: Record) -> Result<Reply<Recorded>> {
             intake.add(
                 ws,
                 &cases,
-                &[Witness { cases: 0..cases.len(), first_imported: None }],
+                &[Witness { cases: 0..cases.len(), as_of: Timestamp::MAX }],
                 Source::Caller,
             )?;
             tx.save_run(&intake.run)?;
@@ -103,9 +104,7 @@ pub fn record(ws: &Workspace, args: Record) -> Result<Reply<Recorded>> {
 fn worst_of_each(results: Vec<Reported>) -> Result<Vec<Case>> {
     // Between two failures the message decides, so that their order does not.
     fn rank(case: &Case) -> (Status, Option<&str>) {
-        let message =
-            if let Outcome::Fail(failure) = &case.outcome { Some(&*failure.message) } else { None };
-        (case.outcome.status(), message)
+        (case.outcome.status(), case.outcome.failure().map(|failure| &*failure.message))
     }
     let (mut cases, mut positions) = (Vec::<Case>::new(), HashMap::new());
     for (position, reported) in results.into_iter().enumerate() {

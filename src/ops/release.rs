@@ -9,6 +9,8 @@ use super::verify::{self, Graded};
 use super::{Reply, Workspace, sessions};
 use crate::error::{Error, ErrorCode, Result};
 use crate::grade::concern::ConcernCode;
+use crate::grade::line::Line;
+use crate::grade::rename;
 use crate::grade::session::Event;
 use crate::grade::set::CaseSet;
 use crate::grade::snapshot::Verdict;
@@ -47,10 +49,11 @@ pub fn freeze(ws: &Workspace, args: Freeze) -> Result<Reply<Frozen>> {
         let mut branch = BranchLines::of_run(tx, &run)?;
         let line = branch.line(&run.suite);
         let before = line.baseline();
-        line.frozen |= &run.results.passed;
+        let passed = as_named_now(&run.results.passed, &run, line);
+        line.frozen |= &passed;
         if replaces {
-            line.frozen = run.results.passed.clone();
-            line.adopt(run.no, &run.results.graded());
+            line.frozen = passed;
+            make_reference(&run, line);
         }
         let after = line.baseline();
         branch.save(tx, &run.suite)?;
@@ -110,7 +113,7 @@ pub fn ship(ws: &Workspace, args: Ship) -> Result<Reply<Shipped>> {
 
         let release_id = tx.insert_release(run.no, args.version.as_ref(), Timestamp::now())?;
         let mut branch = BranchLines::of_run(tx, &run)?;
-        branch.line(&run.suite).adopt(run.no, &run.results.graded());
+        make_reference(&run, branch.line(&run.suite));
         branch.save(tx, &run.suite)?;
         tx.pin_run(run.no)?;
         for concern in readiness.obstacles(&[]) {
@@ -133,6 +136,14 @@ pub fn ship(ws: &Workspace, args: Ship) -> Result<Reply<Shipped>> {
         };
         Ok(Reply::new(ws, message, body, &[Tool::Freeze]).with_session(session))
     })
+}
+
+fn make_reference(run: &Run, line: &mut Line) {
+    line.adopt(run.no, &as_named_now(&run.results.graded(), run, line));
+}
+
+fn as_named_now(cases: &CaseSet, run: &Run, line: &Line) -> CaseSet {
+    rename::follow(cases, run.arrived_at.unwrap_or(run.created_at), &line.renames)
 }
 
 fn require_shippable(ws: &Workspace, graded: &Graded, accept: &[ConcernCode]) -> Result<()> {

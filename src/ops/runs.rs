@@ -78,9 +78,10 @@ fn awaited(
 ) -> Result<CaseSet> {
     let line = branch.line(suite).clone();
     let mut cases = CaseSet::default();
-    for tied in tx.criteria_of(feature)? {
-        // A pattern also matches cases that only other branches have.
-        cases |= &(branch.renamed(&tied.by_id) | &(branch.criterion(tied).cases & &line.seen));
+    for tie in tx.criteria_of(feature)?.into_iter().flat_map(|tied| tied.ties) {
+        let tied = branch.follow(&tie.cases, tie.since);
+        // A pattern also matches cases that are long gone, or that only other branches have.
+        cases |= &if tie.pattern.is_some() { tied & &line.reference } else { tied };
     }
     let others = branch.lines.iter().filter(|(other, _)| *other != suite);
     Ok(line::expected(&cases, &line, others.map(|(_, line)| line)))

@@ -23,8 +23,9 @@ use crate::name::{RunId, SessionId, Suite};
 use crate::store::{Access, Run, Tx};
 
 /// What snapshot and readiness share of a 12 KB reply; the rest is the message's and the hint's.
-const MAX_BYTES: usize = 10_000;
-/// How many of another suite's runs on the same content are searched for a passing one.
+const MAX_BYTES: usize = 10_400;
+/// How many of another suite's runs on the same content are searched for a passing one, besides
+/// its reference run.
 const SIBLING_RUNS: usize = 20;
 
 #[derive(Deserialize, JsonSchema)]
@@ -160,7 +161,9 @@ fn has_passed(tx: &Tx, run: &Run, suite: &Suite, line: &Line, waived: &CaseSet) 
         let is_fresh = !other.marks.mixed && other.marks.staleness.is_none();
         is_fresh && Grading::new(&other.results, true, &baseline, waived).verdict() == Verdict::Pass
     };
-    Ok(tx.runs_on_content(run.content, suite, SIBLING_RUNS)?.iter().any(passes))
+    let reference = line.reference_run.map(|no| tx.run_numbered(no)).transpose()?.flatten();
+    let reference = reference.filter(|reference| reference.content == run.content);
+    Ok(reference.iter().chain(&tx.runs_on_content(run.content, suite, SIBLING_RUNS)?).any(passes))
 }
 
 fn drift(ws: &Workspace, tx: &Tx, run: &Run, seen: Option<&Observation>) -> Result<Drift> {

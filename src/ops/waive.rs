@@ -11,6 +11,7 @@ use super::{Reply, Workspace, cases, features};
 use crate::case::CaseId;
 use crate::error::{Error, Result};
 use crate::grade::criteria::Waiver;
+use crate::grade::rename;
 use crate::grade::set::CaseSet;
 use crate::name::{CasePattern, CriterionId, Reason};
 use crate::store::{Decision, DecisionKind};
@@ -60,7 +61,9 @@ pub fn waive(ws: &Workspace, args: Waive) -> Result<Reply<Waived>> {
                     .map(|pattern| cases::find(ws, tx, pattern))
                     .collect::<Result<_>>()?;
                 let found = CaseSet::union(&found);
-                tx.set_case_waiver(&found, waiver.as_ref())?;
+                let former = branch.all(|line| rename::with_former_ids(&found, &line.renames));
+                tx.revoke_case_waivers(&(former | &found))?;
+                waiver.iter().try_for_each(|waiver| tx.waive_cases(&found, waiver, now))?;
                 let subject = count(found.len(), "case");
                 (found, subject)
             }

@@ -9,17 +9,18 @@ use jiff::Timestamp;
 
 use super::Workspace;
 use super::config::{self, Config};
+use crate::case::Phase;
 use crate::error::Result;
 use crate::git::{self, Repo, Role, Scan, Standing};
 use crate::grade::content::{Change, ChangeKind, FileList, Fingerprint};
 use crate::grade::freshness::Suspect;
 use crate::grade::snapshot::GitState;
 use crate::name::{Branch, ContentNo};
-use crate::report;
+use crate::report::{self, Report};
 use crate::store::Tx;
+use crate::watch::Unwatched;
 
-/// Files with other endings are not opened to see whether they are reports.
-const REPORT_ENDINGS: [&str; 8] = ["xml", "json", "jsonl", "ndjson", "trx", "tap", "txt", "out"];
+const MAX_READ_WHOLE_BYTES: u64 = 64 << 10;
 /// Beyond this many changed files, line endings are not the explanation.
 const MAX_REHASHED: usize = 200;
 
@@ -60,16 +61,33 @@ impl Sorter {
         }
     }
 
+    fn locate(&self, path: &[u8]) -> PathBuf {
+        self.root.join(path.to_path_lossy())
+    }
+
     fn is_store(&self, path: &BStr) -> bool {
         let suffix = self.store.as_ref().and_then(|store| path.strip_prefix(store.as_slice()));
         matches!(suffix, Some(b"" | b"-wal" | b"-shm" | b"-journal"))
     }
 
     fn is_report(&self, file: &Path) -> bool {
-        let could_be = file
-            .extension()
-            .is_some_and(|ending| REPORT_ENDINGS.iter().any(|usual| ending == *usual));
-        could_be && report::is_report(&self.root.join(file))
+        let path = self.root.join(file);
+        // Ordinary data can open as a report does, so a small file must be one to its end.
+        let is_whole = |fits: fn(&Report) -> bool| {
+            let is_large = path.metadata().is_ok_and(|file| file.len() > MAX_READ_WHOLE_BYTES);
+            is_large || report::read_file(&path, &Unwatched).as_ref().is_ok_and(fits)
+        };
+        let ran_to_its_end = |report: &Report| {
+            let mut failures = report.cases.iter().filter_map(|case| case.outcome.failure());
+            report.claimed_failure.is_none()
+                && failures.all(|failure| failure.phase != Phase::Setup)
+        };
+        match file.extension().and_then(|ending| ending.to_str()) {
+            Some("xml" | "trx" | "tap") => report::is_report(&path),
+            Some("json" | "jsonl" | "ndjson") => report::is_report(&path) && is_whole(|_| true),
+            Some("txt" | "out") => report::is_report(&path) && is_whole(ran_to_its_end),
+            _ => false,
+        }
     }
 }
 
@@ -122,15 +140,17 @@ impl Worktree {
         tx: &Tx,
         likely: impl IntoIterator<Item = ContentNo>,
     ) -> Result<ContentNo> {
+        let (known, files) = (tx.content_no(self.fingerprint)?, &self.scan.content);
         for content in likely {
             if self.changed_since(tx, content)?.is_none() {
+                if known.is_none() {
+                    // Litter has been committed, say, and from now on an edit to it counts.
+                    tx.relist_content(content, self.fingerprint, files)?;
+                }
                 return Ok(content);
             }
         }
-        match tx.content_no(self.fingerprint)? {
-            Some(known) => Ok(known),
-            None => Ok(tx.insert_content(self.fingerprint, &self.scan.content)?),
-        }
+        known.map_or_else(|| Ok(tx.insert_content(self.fingerprint, files)?), Ok)
     }
 
     /// None if the content is as it was. The list is empty if that content has been pruned.
@@ -153,28 +173,30 @@ impl Worktree {
         if only_tests { self.changed_since(tx, earlier) } else { Ok(None) }
     }
 
-    /// The files that may have changed since a report was written: all of them, but for those
+    /// The files that may have changed since a report was `written`: all of them, but for those
     /// that are as at the `previous` run.
-    pub fn suspects(&self, tx: &Tx, previous: Option<ContentNo>) -> Result<Vec<Suspect>> {
-        let changes = previous.map(|content| self.changes(tx, content)).transpose()?.flatten();
-        let paths: Vec<_> = match &changes {
-            Some(changes) => changes.iter().map(|change| &change.path).collect(),
-            None => self
-                .scan
-                .content
-                .files()
-                .iter()
-                .map(|file| &file.path)
-                .chain(&self.scan.deleted)
-                .collect(),
-        };
-        let suspect = |path: &BString| {
-            let file = self.sorter.root.join(path.to_path_lossy());
+    pub fn suspects(
+        &self,
+        tx: &Tx,
+        previous: Option<ContentNo>,
+        written: Timestamp,
+    ) -> Result<Vec<Suspect>> {
+        let paths: Vec<_> =
+            match previous.map(|content| self.changes(tx, content)).transpose()?.flatten() {
+                Some(changes) => changes.into_iter().map(|change| change.path).collect(),
+                None => {
+                    let mut gone = git::deleted_since(&self.sorter.root, written);
+                    gone.retain(|path| {
+                        self.sorter.role(path.as_bstr(), Standing::Untracked) == Role::Content
+                    });
+                    let present = self.scan.content.files().iter().map(|file| &file.path);
+                    present.chain(&self.scan.deleted).cloned().chain(gone).collect()
+                }
+            };
+        let suspect = |path: BString| {
+            let file = self.sorter.locate(&path);
             let nearest = file.ancestors().find_map(|path| path.symlink_metadata().ok())?;
-            Some(Suspect {
-                path: path.clone(),
-                modified: Timestamp::try_from(nearest.modified().ok()?).ok()?,
-            })
+            Some(Suspect { path, modified: Timestamp::try_from(nearest.modified().ok()?).ok()? })
         };
         Ok(paths.into_iter().filter_map(suspect).collect())
     }
@@ -195,12 +217,16 @@ impl Worktree {
 
     /// Leaves out the differences that staging or committing alone can make.
     fn real(&self, mut changes: Vec<Change>) -> Vec<Change> {
-        changes.retain(|change| match change.kind {
-            ChangeKind::Added => {
-                self.sorter.role(change.path.as_bstr(), Standing::Untracked) == Role::Content
-            }
-            ChangeKind::Deleted => !self.scan.by_products.contains(&change.path),
-            ChangeKind::Modified { .. } => true,
+        changes.retain(|change| {
+            let standing = match change.kind {
+                ChangeKind::Added => Standing::Untracked,
+                // As after `git rm --cached`.
+                ChangeKind::Deleted if self.sorter.locate(&change.path).exists() => {
+                    Standing::Untracked
+                }
+                ChangeKind::Modified { .. } | ChangeKind::Deleted => Standing::Changed,
+            };
+            self.sorter.role(change.path.as_bstr(), standing) == Role::Content
         });
         // Git keeps the CRLF of a file that was committed with it, although `hash-object` converts.
         let committed_since = |change: &Change| match change.kind {

@@ -25,11 +25,25 @@ impl Tx<'_> {
     }
 
     pub fn insert_content(&self, fingerprint: Fingerprint, content: &Content) -> Result<ContentNo> {
-        let ends_chunk = |file: &File| xxh3_64(&file.path).is_multiple_of(FILES_PER_CHUNK);
-        let chunks = content.files().split_inclusive(ends_chunk).map(|files| self.chunk_no(files));
-        let chunks: RoaringBitmap = chunks.collect::<Result<_>>()?;
         let sql = "INSERT INTO contents (fingerprint, chunks) VALUES (?1, ?2) RETURNING no";
-        self.value(sql, params![fingerprint, bitmap(&chunks)?])
+        self.value(sql, params![fingerprint, bitmap(&self.chunks(content)?)?])
+    }
+
+    /// Gives a known content a listing of its files that is equal but more recent.
+    pub fn relist_content(
+        &self,
+        no: ContentNo,
+        fingerprint: Fingerprint,
+        content: &Content,
+    ) -> Result<()> {
+        let sql = "UPDATE contents SET fingerprint = ?2, chunks = ?3 WHERE no = ?1";
+        self.execute(sql, params![no, fingerprint, bitmap(&self.chunks(content)?)?])?;
+        Ok(())
+    }
+
+    fn chunks(&self, content: &Content) -> Result<RoaringBitmap> {
+        let ends_chunk = |file: &File| xxh3_64(&file.path).is_multiple_of(FILES_PER_CHUNK);
+        content.files().split_inclusive(ends_chunk).map(|files| self.chunk_no(files)).collect()
     }
 
     fn chunk_no(&self, files: &[File]) -> Result<u32> {

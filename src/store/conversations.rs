@@ -11,10 +11,11 @@ use crate::name::{ContentNo, Label, RunNo};
 pub struct Start {
     pub content: ContentNo,
     pub at: Timestamp,
+    pub is_settled: bool,
 }
 
 impl Tx<'_> {
-    /// The first start stands: clients announce another when they resume or compact.
+    /// An earlier start stands: clients announce another when they compact a conversation.
     pub fn note_start(
         &self,
         conversation: &Label,
@@ -22,15 +23,37 @@ impl Tx<'_> {
         content: ContentNo,
         now: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO conversations VALUES (?1, ?2, ?3, ?4)";
+        let sql = "INSERT OR IGNORE INTO conversations VALUES (?1, ?2, ?3, ?4, FALSE)";
         self.execute(sql, params![conversation, worktree, content, Time(now)])?;
         Ok(())
     }
 
+    /// Whether the conversation's last stop left nothing to do.
+    pub fn set_settled(
+        &self,
+        conversation: &Label,
+        worktree: &WorktreeKey,
+        settled: bool,
+    ) -> Result<()> {
+        let sql = "UPDATE conversations SET settled = ?3 WHERE id = ?1 AND worktree = ?2";
+        self.execute(sql, params![conversation, worktree, settled])?;
+        Ok(())
+    }
+
+    pub fn forget_start_if_settled(
+        &self,
+        conversation: &Label,
+        worktree: &WorktreeKey,
+    ) -> Result<()> {
+        let sql = "DELETE FROM conversations WHERE id = ?1 AND worktree = ?2 AND settled";
+        self.execute(sql, params![conversation, worktree])?;
+        Ok(())
+    }
+
     pub fn start_of(&self, conversation: &Label, worktree: &WorktreeKey) -> Result<Option<Start>> {
-        let sql = "SELECT content, started_at FROM conversations WHERE id = ?1 AND worktree = ?2";
+        let sql = "SELECT content, started_at, settled FROM conversations WHERE id = ?1 AND worktree = ?2";
         self.first(sql, params![conversation, worktree], |row| {
-            Ok(Start { content: row.get(0)?, at: time(row, 1)? })
+            Ok(Start { content: row.get(0)?, at: time(row, 1)?, is_settled: row.get(2)? })
         })
     }
 

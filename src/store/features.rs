@@ -1,18 +1,27 @@
 //! Features, their criteria, and the cases tied to those.
 
+use jiff::Timestamp;
 use rusqlite::{Params, params};
 
-use super::values::{Time, optional_time};
+use super::values::{Time, optional_time, time};
 use super::{Result, Tx};
-use crate::grade::criteria::{Criterion, Waiver};
+use crate::grade::criteria::Waiver;
 use crate::grade::set::{CaseNo, CaseSet};
 use crate::name::{CasePattern, CriterionId, FeatureId, Label};
 
-/// A criterion, and how its cases were tied to it.
+/// A criterion as it is stored. Its cases depend on the branch's renames.
 pub struct Tied {
-    pub criterion: Criterion,
-    pub by_id: CaseSet,
-    pub patterns: Vec<CasePattern>,
+    pub id: CriterionId,
+    pub text: Label,
+    pub waiver: Option<Waiver>,
+    pub ties: Vec<Tie>,
+}
+
+pub struct Tie {
+    /// One case, or all the known ones that the pattern matches.
+    pub cases: CaseSet,
+    pub pattern: Option<CasePattern>,
+    pub since: Timestamp,
 }
 
 impl Tx<'_> {
@@ -55,38 +64,40 @@ impl Tx<'_> {
         );
         let criteria: Vec<_> = self.all(&sql, params, |row| {
             let expires_at = optional_time(row, 3)?;
-            Ok(Criterion {
-                id: row.get(0)?,
-                text: row.get(1)?,
-                cases: CaseSet::default(),
-                waiver: row.get::<_, Option<_>>(2)?.map(|reason| Waiver { reason, expires_at }),
-            })
+            let waiver = row.get::<_, Option<_>>(2)?.map(|reason| Waiver { reason, expires_at });
+            Ok(Tied { id: row.get(0)?, text: row.get(1)?, waiver, ties: Vec::new() })
         })?;
-        criteria.into_iter().map(|criterion| self.with_ties(criterion)).collect()
+        criteria.into_iter().map(|tied| Ok(Tied { ties: self.ties(&tied.id)?, ..tied })).collect()
     }
 
-    fn with_ties(&self, mut criterion: Criterion) -> Result<Tied> {
-        let sql = "SELECT case_no FROM ties WHERE criterion = ?1 AND case_no IS NOT NULL";
-        let by_id: CaseSet = self.all(sql, [&criterion.id], |row| row.get(0))?;
-        let sql = "SELECT pattern FROM ties WHERE criterion = ?1 AND pattern IS NOT NULL";
-        let patterns: Vec<_> = self.all(sql, [&criterion.id], |row| row.get(0))?;
-        criterion.cases = by_id.clone();
-        for pattern in &patterns {
-            criterion.cases |= &self.matching_cases(pattern)?;
+    fn ties(&self, criterion: &CriterionId) -> Result<Vec<Tie>> {
+        let sql = "SELECT case_no, pattern, since FROM ties WHERE criterion = ?1 ORDER BY since";
+        let mut ties: Vec<_> = self.all(sql, [criterion], |row| {
+            let cases = row.get::<_, Option<CaseNo>>(0)?.into_iter().collect();
+            Ok(Tie { cases, pattern: row.get(1)?, since: time(row, 2)? })
+        })?;
+        for tie in &mut ties {
+            if let Some(pattern) = &tie.pattern {
+                tie.cases = self.matching_cases(pattern)?;
+            }
         }
-        Ok(Tied { criterion, by_id, patterns })
+        Ok(ties)
     }
 
-    pub fn tie_case(&self, criterion: &CriterionId, case: CaseNo) -> Result<()> {
-        self.execute("INSERT OR IGNORE INTO ties VALUES (?1, ?2, NULL)", params![criterion, case])?;
+    pub fn tie_case(&self, criterion: &CriterionId, case: CaseNo, now: Timestamp) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO ties VALUES (?1, ?2, NULL, ?3)";
+        self.execute(sql, params![criterion, case, Time(now)])?;
         Ok(())
     }
 
-    pub fn tie_pattern(&self, criterion: &CriterionId, pattern: &CasePattern) -> Result<()> {
-        self.execute(
-            "INSERT OR IGNORE INTO ties VALUES (?1, NULL, ?2)",
-            params![criterion, pattern],
-        )?;
+    pub fn tie_pattern(
+        &self,
+        criterion: &CriterionId,
+        pattern: &CasePattern,
+        now: Timestamp,
+    ) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO ties VALUES (?1, NULL, ?2, ?3)";
+        self.execute(sql, params![criterion, pattern, Time(now)])?;
         Ok(())
     }
 

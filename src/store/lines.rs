@@ -7,6 +7,7 @@ use rusqlite::params;
 use super::values::{Time, time};
 use super::{Result, Tx};
 use crate::grade::line::{Debt, Line};
+use crate::grade::rename::Rename;
 use crate::name::{Branch, Suite};
 
 /// The lines of one branch.
@@ -38,8 +39,11 @@ impl Tx<'_> {
                     is_fault: row.get(4)?,
                 })
             })?;
-            let sql = "SELECT old, new FROM renames WHERE branch = ?1 AND suite = ?2";
-            line.renames = self.all(sql, params![branch, suite], |row| row.try_into())?;
+            let sql =
+                "SELECT at, old, new FROM renames WHERE branch = ?1 AND suite = ?2 ORDER BY at";
+            line.renames = self.all(sql, params![branch, suite], |row| {
+                Ok(Rename { at: time(row, 0)?, old: row.get(1)?, new: row.get(2)? })
+            })?;
         }
         Ok(lines)
     }
@@ -71,26 +75,26 @@ impl Tx<'_> {
             "DELETE FROM renames WHERE branch = ?1 AND suite = ?2",
             params![branch, suite],
         )?;
-        for (old, new) in &line.renames {
+        for Rename { at, old, new } in &line.renames {
             self.execute(
-                "INSERT INTO renames VALUES (?1, ?2, ?3, ?4)",
-                params![branch, suite, old, new],
+                "INSERT OR IGNORE INTO renames VALUES (?1, ?2, ?3, ?4, ?5)",
+                params![branch, suite, Time(*at), old, new],
             )?;
         }
         Ok(())
     }
 
-    /// Gives `branch`, which has no lines, those of `parent`.
-    pub fn copy_lines(&self, parent: &Branch, branch: &Branch) -> Result<Lines> {
-        let lines = self.lines(parent)?;
-        for (suite, line) in &lines {
+    /// Gives `branch`, which has no lines, these from `parent`.
+    pub fn inherit_lines(&self, parent: &Branch, branch: &Branch, lines: &Lines) -> Result<()> {
+        for (suite, line) in lines {
             self.save_line(branch, suite, line)?;
         }
         self.execute(
-            "UPDATE lines SET parent = ?1, forked_after = (SELECT coalesce(max(no), 0) FROM runs) WHERE branch = ?2",
+            "UPDATE lines SET parent = ?1, forked_after = (SELECT coalesce(max(no), 0) FROM runs)
+             WHERE branch = ?2",
             [parent, branch],
         )?;
-        Ok(lines)
+        Ok(())
     }
 
     /// The branches that have lines, oldest first.

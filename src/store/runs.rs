@@ -148,6 +148,10 @@ impl Tx<'_> {
         Ok(self.newest("id = ?1", [id], 1)?.pop())
     }
 
+    pub fn run_numbered(&self, no: RunNo) -> Result<Option<Run>> {
+        Ok(self.newest("no = ?1", [no], 1)?.pop())
+    }
+
     pub fn latest_run(&self, worktree: &WorktreeKey) -> Result<Option<Run>> {
         Ok(self.newest("worktree = ?1", [worktree], 1)?.pop())
     }

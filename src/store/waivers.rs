@@ -1,37 +1,46 @@
-//! Waivers of cases. A case has at most one.
+//! Waivers of cases. An id has at most one.
 
+use jiff::Timestamp;
 use rusqlite::params;
 
-use super::values::{Time, optional_time};
+use super::values::{Time, optional_time, time};
 use super::{Result, Tx};
 use crate::grade::criteria::Waiver;
 use crate::grade::set::CaseSet;
 
+pub struct Waived {
+    pub waiver: Waiver,
+    pub cases: CaseSet,
+    pub since: Timestamp,
+}
+
 impl Tx<'_> {
     /// The expired ones too.
-    pub fn case_waivers(&self) -> Result<Vec<(Waiver, CaseSet)>> {
-        self.all("SELECT reason, expires_at, cases FROM waivers ORDER BY no", [], |row| {
-            Ok((Waiver { reason: row.get(0)?, expires_at: optional_time(row, 1)? }, row.get(2)?))
+    pub fn case_waivers(&self) -> Result<Vec<Waived>> {
+        self.all("SELECT reason, expires_at, cases, since FROM waivers ORDER BY no", [], |row| {
+            let waiver = Waiver { reason: row.get(0)?, expires_at: optional_time(row, 1)? };
+            Ok(Waived { waiver, cases: row.get(2)?, since: time(row, 3)? })
         })
     }
 
-    /// Replaces or removes whatever waiver the cases had.
-    pub fn set_case_waiver(&self, cases: &CaseSet, waiver: Option<&Waiver>) -> Result<()> {
-        let earlier: Vec<(i64, CaseSet)> =
+    pub fn waive_cases(&self, cases: &CaseSet, waiver: &Waiver, now: Timestamp) -> Result<()> {
+        self.execute(
+            "INSERT INTO waivers (reason, expires_at, since, cases) VALUES (?1, ?2, ?3, ?4)",
+            params![waiver.reason, waiver.expires_at.map(Time), Time(now), cases],
+        )?;
+        Ok(())
+    }
+
+    pub fn revoke_case_waivers(&self, cases: &CaseSet) -> Result<()> {
+        let all: Vec<(i64, CaseSet)> =
             self.all("SELECT no, cases FROM waivers", [], |row| row.try_into())?;
-        for (no, covered) in
-            earlier.into_iter().filter(|(_, covered)| !(covered & cases).is_empty())
-        {
+        for (no, covered) in all.into_iter().filter(|(_, covered)| !(covered & cases).is_empty()) {
             self.execute(
                 "UPDATE waivers SET cases = ?2 WHERE no = ?1",
                 params![no, covered - cases],
             )?;
         }
         self.execute("DELETE FROM waivers WHERE cases IS NULL", [])?;
-        if let Some(Waiver { reason, expires_at }) = waiver {
-            let sql = "INSERT INTO waivers (reason, expires_at, cases) VALUES (?1, ?2, ?3)";
-            self.execute(sql, params![reason, expires_at.map(Time), cases])?;
-        }
         Ok(())
     }
 }

@@ -74,12 +74,13 @@ fn a_squash_merge_carries_no_baseline() {
 }
 
 #[test]
-fn the_default_branch_inherits_nothing() {
+fn the_default_branch_inherits_debts_from_its_equal_but_never_a_baseline() {
     let p = Project::new();
     p.git("checkout -b fines");
-    p.freeze("fine");
+    p.freeze("fine cap:fail");
     p.git("checkout main");
     assert_eq!(p.frozen(), "");
+    assert_eq!(p.test("due renew").standing(), "failure_owed");
 }
 
 #[test]
@@ -117,6 +118,8 @@ fn two_worktrees_share_a_store_and_not_their_failures() {
     p.git("worktree add -b side ../side");
     let side = p.outside.join("side");
     p.write("../side/out/junit.xml", junit("half:fail"));
+    let unsaid = json!({"paths": [side.join("out/junit.xml")]});
+    assert!(p.refuses("bad_argument", "testrun.import", unsaid).contains("another worktree"));
     let theirs =
         p.call("testrun.import", json!({"paths": ["out/junit.xml"], "cwd": side}))["snapshot"]
             .take();
@@ -175,4 +178,14 @@ fn retiring_acts_on_this_branch_alone() {
     assert_eq!(p.frozen(), "fine");
     p.git("checkout main");
     assert_eq!(p.frozen(), "due");
+}
+
+#[test]
+fn a_rename_carries_a_waiver_on_this_branch_alone() {
+    let p = on_a_feature_branch();
+    p.cli("waive fine --reason Undecided");
+    p.cli("rename fine fee");
+    assert_eq!(p.test("due fee:fail").standing(), "ready");
+    p.git("checkout main");
+    assert_eq!(p.test("due fee:fail").standing(), "fail");
 }

@@ -72,7 +72,8 @@ fn a_person_can_work_the_whole_loop() {
         "{log}"
     );
     assert_eq!(p.cli("runs").stdout.lines().count(), 2);
-    assert_eq!(p.cli("runs --format html").status, 2);
+    assert!(p.cli("log --format markdown").stdout.lines().all(|line| line.starts_with("    ")));
+    assert!(p.cli("show --format html").stdout.contains("<h1>Pass</h1>"));
 }
 
 #[test]

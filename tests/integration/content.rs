@@ -61,6 +61,39 @@ fn tracked_fixtures_are_content_whatever_they_look_like() {
 }
 
 #[test]
+fn committed_litter_counts_from_the_next_run_until_it_is_untracked_again() {
+    let p = Project::new();
+    p.test("due");
+    p.write("tests/expected.log", "a");
+    p.commit();
+    p.test("due");
+    p.write("tests/expected.log", "ab");
+    assert_eq!(changed(&p), json!(["tests/expected.log"]));
+    p.git("rm --cached tests/expected.log");
+    assert_eq!(changed(&p), Value::Null);
+}
+
+#[test]
+fn a_tracked_report_or_baseline_can_be_rewritten_and_committed() {
+    let p = Project::new();
+    p.write("reports/browser.xml", junit("page"));
+    p.commit();
+    p.freeze("due");
+    p.write("reports/browser.xml", junit("page form"));
+    p.write("shipgate.baseline", p.cli("baseline export").stdout);
+    p.commit();
+    assert_eq!(changed(&p), Value::Null);
+}
+
+#[test]
+fn data_that_only_opens_as_a_report_does_is_content() {
+    let p = Project::new();
+    p.test("due");
+    p.write("notes.txt", "ok 1 go\n");
+    assert_eq!(changed(&p), json!(["notes.txt"]));
+}
+
+#[test]
 fn settings_can_ignore_files_and_name_tests_but_not_hide_themselves() {
     let p = Project::new();
     p.write("shipgate.toml", "ignore = ['*.md', '*.toml']\ntests = ['checks/']\n");

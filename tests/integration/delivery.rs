@@ -218,7 +218,7 @@ fn a_rename_carries_history_criteria_waiver_and_frozen_place() {
     p.freeze("due fine");
     p.call(
         "case.update",
-        json!({"caseId": "fine", "title": "Fines grow", "steps": ["Wait a day"]}),
+        json!({"caseId": "fine", "title": "Fines grow", "steps": "Borrow\nWait a day"}),
     );
     p.call("case.waive_ac", json!({"caseIds": ["fine"], "reason": "r"}));
     p.call("case.update", json!({"caseId": "fine", "renameTo": "fee"}));
@@ -230,6 +230,7 @@ fn a_rename_carries_history_criteria_waiver_and_frozen_place() {
         (case["history"].each("status"), case["results"].each("title")),
         (vec!["fail", "pass"], vec!["Fines grow"])
     );
+    assert_eq!(case["results"][0]["steps"], json!(["Borrow", "Wait a day"]));
     p.call("case.waive_ac", json!({"caseIds": ["fee"], "revoke": true}));
     assert_eq!(p.frozen(), "due fee");
 }
@@ -245,4 +246,31 @@ fn retiring_hides_no_failure_and_ends_when_the_case_runs_again() {
     assert_eq!(p.test("due").standing(), "ready");
     p.test("due fine");
     assert_eq!(p.frozen(), "due fine");
+}
+
+#[test]
+fn an_id_that_was_renamed_away_can_be_used_again() {
+    let p = Project::new();
+    let [feature, grows, capped] = feature(&p);
+    tie(&p, &feature, &[(&grows, "fine")]);
+    p.test("fine");
+    p.cli("waive fine --reason Undecided");
+    p.cli("rename fine fee");
+    p.cli("freeze");
+    assert_eq!(p.frozen(), "");
+    let criteria = tie(&p, &feature, &[(&capped, "fine")])["criteria"].take();
+    assert_eq!(json!([criteria[0]["caseIds"], criteria[1]["caseIds"]]), json!([["fee"], ["fine"]]));
+    assert_eq!(p.test("fee:fail fine:fail")["snapshot"]["waivedCaseIds"], json!(["fee"]));
+    p.cli("waive fee --revoke");
+    assert_eq!(p.frozen(), "fee");
+}
+
+#[test]
+fn a_pattern_does_not_wait_for_a_file_that_once_failed_to_import() {
+    let p = Project::new();
+    let [feature, grows, capped] = feature(&p);
+    tie(&p, &feature, &[(&grows, "*fine*"), (&capped, "*fine*")]);
+    p.test_with("test_fines:import", json!({"featureId": feature}));
+    p.edit_code();
+    assert_eq!(p.test_with("fine_grows", json!({"featureId": feature})).standing(), "ready");
 }

@@ -91,6 +91,7 @@ fn markup_stays_text_in_markdown() {
 #[test]
 fn markup_stays_text_in_the_page() {
     let page = hostile().cli("verify --format html").stdout;
+    assert!(!hostile().cli("log --format html").stdout.contains("<script"));
     assert!(page.contains("&lt;script&gt;") && page.contains("<h2>Waivers</h2>"));
     assert!(
         !["<script", "src=", "href=", "url(", "\u{1b}"].iter().any(|markup| page.contains(markup))

@@ -200,10 +200,16 @@ fn a_file_that_was_only_touched_does_not_make_a_report_stale() {
 
 #[test]
 fn a_file_deleted_after_the_report_makes_it_stale() {
-    let p = Project::new();
-    let path = p.write_aged("out/old.xml", junit("due"), 100);
-    std::fs::remove_dir_all(p.root.join("src")).unwrap();
-    assert_eq!(p.call("testrun.import", json!({"paths": [path]})).standing(), "stale_report");
+    for commits in [false, true] {
+        let p = Project::new();
+        let path = p.write_aged("out/old.xml", junit("due"), 100);
+        std::fs::remove_dir_all(p.root.join("src")).unwrap();
+        if commits {
+            p.commit();
+        }
+        let reply = p.call("testrun.import", json!({"paths": [path]}));
+        assert_eq!(reply.concern("stale_report")["files"], json!(["src/loans.py"]));
+    }
 }
 
 #[test]
@@ -301,4 +307,33 @@ fn the_same_on_reports_that_pytest_wrote() {
             standing
         );
     }
+}
+
+#[test]
+fn an_old_report_that_was_never_imported_does_not_answer_a_failure() {
+    let p = Project::new();
+    let old = p.write_aged("out/old.xml", junit("fine"), 300);
+    p.edit_code();
+    p.test("fine:fail");
+    assert_eq!(p.call("testrun.import", json!({"paths": [old]})).standing(), "failure_owed");
+}
+
+#[test]
+fn a_failure_on_stashed_code_is_answered_by_the_report_for_the_fix() {
+    let p = Project::new();
+    p.edit_code();
+    let import = json!({"paths": [p.write("out/green.xml", junit("fine"))]});
+    p.call("testrun.import", import.clone());
+    p.git("stash");
+    p.test("fine:fail");
+    p.git("stash pop");
+    assert_eq!(p.call("testrun.import", import).standing(), "ready");
+}
+
+#[test]
+fn renaming_a_retired_case_does_not_retire_another() {
+    let p = red();
+    p.cli("retire renew --reason Gone");
+    p.cli("rename renew fine");
+    assert_eq!(p.test("due hold fine:skip").standing(), "failure_owed");
 }

@@ -117,3 +117,20 @@ fn its_own_errors_never_block() {
     let p = Project::without_git();
     assert_eq!([claude(&p, "SessionStart"), claude(&p, "Stop")], [Value::Null, Value::Null]);
 }
+
+#[test]
+fn a_resumed_conversation_answers_for_its_own_changes_and_not_the_persons() {
+    let p = started();
+    let resume = || {
+        send(&p, r#"{"hook_event_name": "SessionStart", "session_id": "one", "source": "resume"}"#)
+    };
+    claude(&p, "Stop");
+    p.edit_code();
+    resume();
+    assert_eq!(claude(&p, "Stop"), Value::Null);
+
+    p.edit_code();
+    assert_eq!(claude(&p, "Stop")["decision"], "block");
+    resume();
+    assert!(claude(&p, "Stop")["systemMessage"].text().contains("not ready"));
+}

@@ -209,7 +209,7 @@ fn a_store_and_a_baseline_in_format_1_open_whole() {
         p.cli("log --format json").json()["entries"].each("kind"),
         ["waive", "waive", "retire", "rename", "ship", "freeze"]
     );
-    let plan = p.call("verify_plan", json!({"plan_id": "a68c7cad38fe", "test_run_id": "latest"}));
+    let plan = p.call("verify_plan", json!({"plan_id": "07a8c358387d", "test_run_id": "latest"}));
     assert_eq!(json!([plan["status"], plan["kind"]]), json!(["passed", "run"]));
     let stop =
         p.cli_with_input("hook", r#"{"hook_event_name": "Stop", "session_id": "talk"}"#).json();

@@ -22,8 +22,18 @@ pub fn html(review: &Review) -> Result<String> {
         bars => Value::from(Serde(&bars)),
         provenance => provenance(&review.snapshot.origin),
     };
+    render(include_str!("page.html"), values)
+}
+
+/// Any other output, preformatted.
+pub fn html_block(text: &str) -> Result<String> {
+    let page = "<!doctype html><meta charset=utf-8><title>Shipgate</title><pre>{{ text }}</pre>";
+    render(page, context! { text })
+}
+
+fn render(template: &str, values: Value) -> Result<String> {
     // The name's ending is what turns escaping on.
-    let page = Environment::new().render_named_str("page.html", include_str!("page.html"), values);
+    let page = Environment::new().render_named_str("page.html", template, values);
     let page = page.map_err(|error| {
         ErrorCode::Internal.with(format!("The page could not be made: {error}."))
     })?;

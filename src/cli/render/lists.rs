@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::{place_in_git, remainder, style};
-use crate::ops::{Listing, Log, Row, RunList, RunPage};
+use crate::ops::{Listing, Log, Past, Row, RunList, RunPage};
 use crate::text::{count, one_line, plain};
 
 const LOGGED_CASES: usize = 20;
@@ -45,7 +45,7 @@ pub fn results(page: &RunPage) -> String {
     }
     if let Some(history) = &page.history {
         lines.push(style::strong("\nHistory"));
-        let told = |past: &crate::ops::Past| {
+        let told = |past: &Past| {
             format!("{} {}  {}", status(past.status), past.test_run_id, minute(past.created_at))
         };
         lines.extend(history.iter().map(told));

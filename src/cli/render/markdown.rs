@@ -37,6 +37,11 @@ pub fn markdown(review: &Review) -> String {
     blocks.join("\n\n") + "\n"
 }
 
+/// Any other output, as a code block. Unlike a fence, an indent cannot be closed by its text.
+pub fn markdown_block(text: &str) -> String {
+    text.lines().map(|line| format!("    {line}\n")).collect()
+}
+
 fn causes(review: &Review) -> Vec<String> {
     let mut lines = Vec::new();
     for cause in review.causes.iter().take(CAUSES) {

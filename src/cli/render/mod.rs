@@ -6,9 +6,9 @@ mod markdown;
 pub mod style;
 mod terminal;
 
-pub use html::html;
+pub use html::{html, html_block};
 pub use lists::{log, results, runs};
-pub use markdown::markdown;
+pub use markdown::{markdown, markdown_block};
 pub use terminal::text;
 
 use crate::grade::snapshot::{GitState, Origin};

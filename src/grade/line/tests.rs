@@ -1,12 +1,12 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::grade::testing::{at, results, seeded, set};
+use crate::grade::testing::{at, rename, results, seeded, set};
 
 impl Line {
     /// Run `n` arrives at second `n`. Returns the cases whose debts it paid.
     pub fn run(&mut self, n: i64, letters: &str) -> CaseSet {
-        let proof = Proof { cases: results(letters).all(), first_imported: None };
+        let proof = Proof { cases: results(letters).all(), as_of: at(99) };
         self.arrive(n, letters, &[proof])
     }
 
@@ -41,12 +41,26 @@ fn a_case_is_owed_for_its_latest_failure_alone() {
 fn a_stale_or_older_report_pays_nothing() {
     let mut line = Line::default();
     line.run(5, "fu");
-    let imported_at = |second| [Proof { cases: set(&[0]), first_imported: Some(at(second)) }];
-    line.arrive(6, "p", &[]);
-    line.arrive(7, "p", &imported_at(5));
+    let as_of = |second| [Proof { cases: set(&[0]), as_of: at(second) }];
+    line.arrive(6, "p", &as_of(5));
     assert_eq!(line.owed(), set(&[0, 1]));
-    line.arrive(8, "p", &imported_at(6));
+    line.arrive(7, "p", &[]);
+    assert_eq!(line.owed(), set(&[0]));
+    line.arrive(8, "p", &as_of(6));
     assert_eq!(line.owed(), set(&[]));
+}
+
+#[test]
+fn an_older_report_answers_a_failure_on_other_content() {
+    for (content, owed) in [(1, set(&[0])), (2, set(&[]))] {
+        let mut line = Line::default();
+        let proofs = &[Proof { cases: set(&[0]), as_of: at(0) }];
+        for (n, letters, content) in [(1, "f", 1), (2, "p", content)] {
+            let (results, content) = (&results(letters), Some(ContentNo(content)));
+            line.receive(&Arrival { run: RunNo(n), at: at(n), content, results, proofs });
+        }
+        assert_eq!(line.owed(), owed);
+    }
 }
 
 #[test]
@@ -107,25 +121,13 @@ fn a_rename_carries_the_debt_unless_the_new_id_has_passed_since() {
     let renamed = |last_pass| {
         let mut line = Line { frozen: set(&[0]), retired: set(&[1]), ..Line::default() };
         line.run(5, "f");
-        line.rename(CaseNo(0), CaseNo(1), last_pass);
+        line.rename(rename(6, 0, 1), last_pass);
         assert_eq!([line.baseline(), line.reference.clone()], [set(&[1]), set(&[1])]);
         line.owed()
     };
     assert_eq!(renamed(None), set(&[1]));
     assert_eq!(renamed(Some(RunNo(5))), set(&[1]));
     assert_eq!(renamed(Some(RunNo(6))), set(&[]));
-}
-
-#[test]
-fn renames_chain_and_can_be_undone() {
-    let mut line = Line::default();
-    line.rename(CaseNo(8), CaseNo(9), None);
-    line.rename(CaseNo(0), CaseNo(1), None);
-    line.rename(CaseNo(1), CaseNo(2), None);
-    assert_eq!(follow_renames(&set(&[0, 5]), [&line]), set(&[2, 5]));
-    assert_eq!(line.former_ids(CaseNo(2)).collect::<CaseSet>(), set(&[0, 1]));
-    line.rename(CaseNo(2), CaseNo(0), None);
-    assert_eq!(follow_renames(&set(&[0, 1, 2]), [&line]), set(&[0]));
 }
 
 #[test]

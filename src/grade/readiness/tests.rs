@@ -1,7 +1,6 @@
 use super::*;
 use crate::grade::json_size;
-use crate::grade::set::CaseNo;
-use crate::grade::testing::{criterion, files, names, results, set};
+use crate::grade::testing::{criterion, files, names, rename, results, set};
 
 /// The facts of a ready run, for a test to spoil.
 struct Scene {
@@ -157,8 +156,8 @@ fn a_pending_case_blocks_unless_it_is_accounted_for() {
     let pending = || Scene::after(&["pnn"]).with(|s| s.waived = set(&[2]));
     pending().gives("not_run!(case1)").says("1 case still pending");
     pending().with(|s| s.line.retired = set(&[1])).gives("");
-    pending().with(|s| s.line.rename(CaseNo(1), CaseNo(0), None)).gives("");
-    pending().with(|s| s.line.rename(CaseNo(1), CaseNo(7), None)).gives("not_run!(case1)");
+    pending().with(|s| s.line.rename(rename(9, 1, 0), None)).gives("");
+    pending().with(|s| s.line.rename(rename(9, 1, 7), None)).gives("not_run!(case1)");
 }
 
 #[test]
@@ -193,7 +192,7 @@ fn the_other_concerns_only_inform() {
     let removed = green().with(|s| {
         (s.marks.dropped, s.waived, s.line.retired) = (set(&[1, 2, 3, 4, 5]), set(&[3]), set(&[4]))
     });
-    removed.with(|s| s.line.rename(CaseNo(5), CaseNo(0), None)).gives("cases_removed(case2)");
+    removed.with(|s| s.line.rename(rename(9, 5, 0), None)).gives("cases_removed(case2)");
     green().with(|s| s.marks.self_reported = true).gives("self_reported()").says("testrun_import");
     green().with(|s| s.marks.lacks_exit_code = true).gives("no_exit_code()").says("exitCode");
     green()

@@ -6,7 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::case::{CaseId, Outcome, Status};
+use crate::case::{CaseId, Status};
 use crate::error::Result;
 use crate::grade::plan::{Checker, Item, TestRow};
 use crate::name::RunId;
@@ -41,9 +41,9 @@ fn test_row(item: &Value) -> Option<TestRow> {
     let texts =
         |keys: [&'static str; 2]| keys.into_iter().filter_map(|key| item.get(key)?.as_str());
     let id = CaseId::new(texts(["nodeid", "caseId"]).next()?);
-    // A word that we do not know is never a pass.
+    // As in a report, a word that we do not know is a failure.
     let stated = texts(["outcome", "status"])
-        .map(|word| Status::from_word(word).unwrap_or(Status::Pending))
+        .map(|word| Status::from_word(word).unwrap_or(Status::Fail))
         .max()?;
     let has_stages =
         ["setup", "call"].iter().any(|stage| item.get(stage).is_some_and(Value::is_object));
@@ -75,8 +75,7 @@ pub fn show_report(
     let paths = [path.to_string_lossy().into_owned()];
     let cases = report::merge(report::read_all(&paths, &ws.base, Stdin::Refused, &*ws.watch)?)?;
     for case in &cases {
-        let message =
-            if let Outcome::Fail(failure) = &case.outcome { Some(&*failure.message) } else { None };
+        let message = case.outcome.failure().map(|failure| &*failure.message);
         Row { case_id: &case.id, status: case.outcome.status(), message }.show(checker);
     }
     Ok(cases.len() as u64)

@@ -77,8 +77,8 @@ impl Reader<'_, '_, '_> {
                 .after_retries(children.retries)
                 .into()
         };
-        let (marked, word) =
-            (marked_status(&status), &status).max((marked_status(&result), &result));
+        let [by_status, by_result] = [&status, &result].map(|word| (marked_status(word), word));
+        let (marked, word) = std::cmp::max_by_key(by_status, by_result, |(marked, _)| *marked);
 
         let outcome = match (&children, marked) {
             // node:test runs a todo, and its failure does not count.

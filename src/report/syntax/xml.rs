@@ -170,18 +170,32 @@ impl Element {
     /// The values of the attributes with these names, in this order; empty for those it lacks.
     pub fn attributes<const N: usize>(&self, names: [&str; N]) -> Result<[Cow<'_, str>; N]> {
         let mut values = [const { Cow::Borrowed("") }; N];
-        for attribute in self.tag.attributes().with_checks(false) {
-            let attribute = attribute.map_err(Problem::malformed)?;
-            let key = attribute.key.into_inner();
+        let mut rest = self.tag.attributes_raw().trim_ascii();
+        let has_references = memchr(b'&', rest.as_bytes()).is_some();
+        while !rest.is_empty() {
+            let malformed = || Problem::malformed("an attribute has no quoted value");
+            let (key, raw, after) = split_attribute(rest).ok_or_else(malformed)?;
+            rest = after;
             if let Some(index) = names.iter().position(|&name| name == key) {
-                values[index] = match attribute.value {
-                    Cow::Borrowed(raw) if raw.len() <= 2 * END_BYTES => unescape(raw),
-                    raw => unescape(&text::head_and_tail(&raw, 2 * END_BYTES)).into_owned().into(),
+                values[index] = match text::head_and_tail(raw, 2 * END_BYTES) {
+                    kept if has_references => unescape(&kept).into_owned().into(),
+                    kept => kept,
                 };
             }
         }
         Ok(values)
     }
+}
+
+/// The first attribute's name and value, and what follows it. The parser has already paired the
+/// quotes; its own iterator, which goes byte by byte, was an eighth of the cost of a verdict.
+fn split_attribute(attributes: &str) -> Option<(&str, &str, &str)> {
+    let (name, quoted) = attributes.split_at(attributes.bytes().position(|byte| byte == b'=')?);
+    let quoted = quoted[1..].trim_ascii_start();
+    let quote = quoted.bytes().next().filter(|byte| b"\"'".contains(byte))?;
+    let (value, rest) = quoted[1..].split_at(memchr(quote, &quoted.as_bytes()[1..])?);
+    let name = name.trim_ascii();
+    (!name.bytes().any(|byte| byte <= b' ')).then(|| (name, value, &rest[1..]))
 }
 
 /// A count in an attribute; 0 if there is none.

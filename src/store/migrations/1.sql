@@ -119,9 +119,10 @@ CREATE INDEX debts_by_line ON debts (branch, suite);
 CREATE TABLE renames (
     branch TEXT NOT NULL,
     suite TEXT NOT NULL,
+    at INTEGER NOT NULL,
     old INTEGER NOT NULL,
     new INTEGER NOT NULL,
-    PRIMARY KEY (branch, suite, old)
+    PRIMARY KEY (branch, suite, at, old)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE contents (
@@ -174,6 +175,7 @@ CREATE TABLE ties (
     criterion TEXT NOT NULL REFERENCES criteria (id),
     case_no INTEGER,
     pattern TEXT,
+    since INTEGER NOT NULL,
     UNIQUE (criterion, case_no),
     UNIQUE (criterion, pattern)
 ) STRICT;
@@ -182,6 +184,7 @@ CREATE TABLE waivers (
     no INTEGER PRIMARY KEY,
     reason TEXT NOT NULL,
     expires_at INTEGER,
+    since INTEGER NOT NULL,
     cases BLOB
 ) STRICT;
 
@@ -215,6 +218,7 @@ CREATE TABLE conversations (
     worktree TEXT NOT NULL,
     content INTEGER NOT NULL,
     started_at INTEGER NOT NULL,
+    settled INTEGER NOT NULL DEFAULT 0, -- its last stop left nothing to do
     PRIMARY KEY (id, worktree)
 ) STRICT, WITHOUT ROWID;
 
