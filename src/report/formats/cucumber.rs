@@ -133,7 +133,7 @@ impl Tally {
         self.milliseconds += if duration.fract() == 0.0 { duration / 1e6 } else { duration * 1e3 };
         match &*result.status.to_ascii_lowercase() {
             "passed" => self.passed |= is_step,
-            "skipped" | "untested" => self.skipped |= is_step,
+            "skipped" | "untested" => self.skipped = true,
             // Pending and undefined steps too: they fail a strict run, and strict is the default.
             status if self.failure.is_none() => {
                 let title = if is_step {
@@ -184,5 +184,13 @@ mod tests {
     #[test]
     fn no_features_make_an_empty_list() {
         assert!(rows("[]\n").is_empty());
+    }
+
+    #[test]
+    fn a_hook_can_skip_a_scenario_whose_steps_passed() {
+        let report = r#"[{"uri": "f", "keyword": "Feature", "elements": [{"name": "a",
+            "steps": [{"result": {"status": "passed"}}],
+            "after": [{"result": {"status": "skipped"}}]}]}]"#;
+        assert_eq!(rows(report), ["skip f::a"]);
     }
 }

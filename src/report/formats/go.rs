@@ -41,7 +41,7 @@ struct Test {
     output: Excerpt,
     paused: bool,
     /// Known without an event, which is lost when the test's last print has no line feed.
-    has_passed: bool,
+    ending: Option<Outcome>,
 }
 
 #[derive(Default)]
@@ -177,7 +177,9 @@ impl Package {
             "pass" => {
                 // Output can garble the line that ends a subtest, but its parent has waited for it.
                 let subtests = self.tests.range_mut(format!("{name}/")..format!("{name}0"));
-                subtests.for_each(|(_, subtest)| subtest.has_passed = true);
+                for (_, subtest) in subtests {
+                    subtest.ending.get_or_insert(Outcome::Pass { retries: 0 });
+                }
                 Outcome::Pass { retries: 0 }
             }
             "skip" => skip(self.output_of(name)),
@@ -216,11 +218,11 @@ impl Package {
         let mut tests = mem::take(&mut self.tests);
         // A benchmark has an event for its end only if it fails.
         tests.retain(|name, _| !name.starts_with("Benchmark"));
-        let has_culprit =
-            self.has_failed_test || tests.values().any(|test| !test.paused && !test.has_passed);
+        let has_culprit = self.has_failed_test
+            || tests.values().any(|test| !test.paused && test.ending.is_none());
         for (name, test) in tests {
-            let outcome = if test.has_passed {
-                Outcome::Pass { retries: 0 }
+            let outcome = if let Some(ending) = test.ending {
+                ending
             } else if test.paused && has_culprit {
                 Outcome::Pending
             } else {
@@ -235,9 +237,15 @@ impl Package {
 
 impl Test {
     fn print(&mut self, name: &str, output: &str) {
-        let after_pass =
-            output.rsplit_once("--- PASS: ").and_then(|(_, rest)| rest.strip_prefix(name));
-        self.has_passed |= after_pass.is_some_and(|rest| rest.starts_with(" ("));
+        let ends_with = |mark| {
+            let after_name = output.rsplit_once(mark).and_then(|(_, rest)| rest.strip_prefix(name));
+            after_name.is_some_and(|rest| rest.starts_with(" ("))
+        };
+        if ends_with("--- PASS: ") {
+            self.ending = Some(Outcome::Pass { retries: 0 });
+        } else if ends_with("--- SKIP: ") {
+            self.ending = Some(skip(self.output.as_str()));
+        }
         let frames = ["=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- FAIL: ", "--- SKIP: "];
         if !frames.iter().any(|frame| output.trim_start().starts_with(frame)) {
             self.output.push(output);
@@ -350,5 +358,11 @@ mod tests {
             assert_eq!(rows(&report), ["setup p"]);
             assert_eq!(place(&report), "./a.go:3");
         }
+    }
+
+    #[test]
+    fn a_skip_that_was_only_printed_is_neither_a_pass_nor_unfinished() {
+        let events = ["run A", "run A/x", "output A/x text--- SKIP: A/x (0.00s)", "pass A", "pass"];
+        assert_eq!(rows(stream(&events)), ["pass p::A", "skip p::A/x"]);
     }
 }

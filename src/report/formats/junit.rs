@@ -13,6 +13,27 @@ pub fn read(xml: &mut Xml, root: &Element, results: &mut Results) -> Result<()> 
     Reader { xml, results, failure_elements: 0 }.suite(root, "")
 }
 
+/// Other tools keep a test's definition in a `<testcase>`, so one that is the root has to show that
+/// it ran: by a class, a time or a failure.
+pub fn read_lone_case(
+    xml: &mut Xml,
+    case: &Element,
+    results: &mut Results,
+    recognised: &mut bool,
+) -> Result<()> {
+    *recognised = case.attributes(["classname", "time"])? != ["", ""];
+    let mut lone = Results::default();
+    let mut reader = Reader { xml, results: &mut lone, failure_elements: 0 };
+    let outcome = reader.case(case, "");
+    *recognised |= reader.failure_elements > 0;
+    if !*recognised {
+        return Ok(());
+    }
+    outcome?;
+    let (cases, _) = lone.into_parts();
+    cases.into_iter().try_for_each(|case| results.push(case.id, case.outcome, case.duration_ms))
+}
+
 struct Reader<'r, 'i, 'a> {
     xml: &'r mut Xml<'i, 'a>,
     results: &'r mut Results,
@@ -332,5 +353,12 @@ mod tests {
             let report = format!(r#"<testsuites name="z">{}</testsuites>"#, suites.concat());
             assert_eq!(rows(report), ["pass works", "fail works #2"]);
         }
+    }
+
+    #[test]
+    fn a_row_with_no_suite_is_a_report_if_it_shows_that_it_ran() {
+        assert_eq!(rows(r#"<testcase name="a" time="0.1"/>"#), ["pass a"]);
+        assert_eq!(rows(r#"<testcase name="a"><failure/></testcase>"#), ["fail a"]);
+        assert!(report(r#"<testcase name="a"><steps>Open the cart</steps></testcase>"#).is_err());
     }
 }

@@ -73,13 +73,23 @@ fn read(document: Document, results: &mut Results) -> Result<()> {
     for (index, case) in tests.iter().enumerate().rev() {
         unmatched.entry(key(case)).or_default().push(index);
     }
+    let mut strays = Vec::new();
     for listed in failures.into_iter().chain(pending) {
         let (id, duration, is_failure) = key(&listed);
         let mut take = |failed| unmatched.get_mut(&(id.clone(), duration, failed))?.pop();
         match take(is_failure).or_else(|| take(!is_failure)) {
             Some(index) => tests[index] = listed,
-            // A hook that failed is in no other list.
-            None => tests.push(listed),
+            None => strays.push(listed),
+        }
+    }
+    // A hook that failed is in no other list. A test's failure under another title is that of a row
+    // which has an error and has not been listed.
+    let mut unlisted: usize =
+        unmatched.iter().filter(|((_, _, failed), _)| *failed).map(|(_, rows)| rows.len()).sum();
+    for stray in strays {
+        match &stray.outcome {
+            Outcome::Fail(failure) if failure.phase == Phase::Test && unlisted > 0 => unlisted -= 1,
+            _ => tests.push(stray),
         }
     }
     tests.into_iter().try_for_each(|case| results.push(case.id, case.outcome, case.duration_ms))
@@ -173,5 +183,15 @@ mod tests {
             r#"setup cart "after all" hook"#,
         ];
         assert_eq!(rows(report), expected);
+    }
+
+    #[test]
+    fn a_failure_that_is_listed_under_another_title_counts_once() {
+        let report = r#"{
+        "tests": [{"fullTitle": "adds", "err": {"message": "no"}}],
+        "failures": [
+            {"fullTitle": "\"after all\" hook", "err": {"message": "closed"}},
+            {"fullTitle": "adds (renamed)", "err": {"message": "no"}}]}"#;
+        assert_eq!(rows(report), ["fail adds", r#"setup "after all" hook"#]);
     }
 }

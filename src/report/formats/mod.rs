@@ -29,6 +29,7 @@ pub fn read_xml(xml: &mut Xml, results: &mut Results, recognised: &mut bool) -> 
     };
     let read = match root.name() {
         "testsuites" | "testsuite" => junit::read,
+        "testcase" => return junit::read_lone_case(xml, &root, results, recognised),
         "TestRun" => trx::read,
         "test-run" | "test-suite" => nunit::read,
         "assemblies" => xunit::read,

@@ -14,6 +14,7 @@ pub fn read(xml: &mut Xml, element: &Element, results: &mut Results) -> Result<(
     while let Some(child) = xml.child(element)? {
         match child.name() {
             "test-suite" | "test-case" => read(xml, &child, results)?,
+            "results" => return Err(Problem::Nunit2),
             "failure" | "reason" => {
                 let [message, trace] = xml.child_texts(&child, ["message", "stack-trace"])?;
                 if text.is_empty() || child.name() == "failure" {
@@ -30,21 +31,23 @@ pub fn read(xml: &mut Xml, element: &Element, results: &mut Results) -> Result<(
     let name = if full_name.is_empty() { name } else { full_name };
     // Unity and old consoles write `Failed(Child)` and `Skipped:Ignored`.
     let status = result.split(['(', ':']).next().unwrap_or_default();
+    // The first NUnit 3 builds count what cannot run as skipped, and later ones as failed.
+    if label == "Invalid" {
+        results.claim_failure(format!("NUnit could not run {}", crate::text::quote(&name)));
+    }
     if element.name() == "test-case" {
         let around_test = matches!(&*site, "SetUp" | "TearDown" | "Parent") || label == "Invalid";
         let outcome = match status {
             "Passed" | "Warning" => Outcome::Pass { retries: 0 },
-            "Skipped" | "Inconclusive" if label != "Invalid" => skip(&text),
-            "Failed" | "Skipped" => {
-                fail(if around_test { Phase::Setup } else { Phase::Test }, &text).into()
-            }
+            "Skipped" | "Inconclusive" => skip(&text),
+            "Failed" => fail(if around_test { Phase::Setup } else { Phase::Test }, &text).into(),
             _ => unknown_status(&result),
         };
         return results.push(id::named(&name), outcome, seconds_as_millis(&duration));
     }
 
     results.claim_count("failed", count(&failed));
-    if status != "Failed" && label != "Invalid" {
+    if status != "Failed" {
         return Ok(());
     }
     if element.name() == "test-run" {
@@ -96,5 +99,18 @@ mod tests {
     #[test]
     fn version_2_is_refused_by_name() {
         assert!(refusal("<test-results/>").contains("NUnit 2"));
+    }
+
+    #[test]
+    fn a_skip_that_could_not_run_is_counted_as_a_skip_and_is_red() {
+        let report =
+            r#"<test-run><test-case name="a" result="Skipped" label="Invalid"/></test-run>"#;
+        assert_eq!(rows(report), ["skip a", "setup (test run)"]);
+    }
+
+    #[test]
+    fn a_suite_from_version_2_is_refused_and_not_read_as_empty() {
+        let report = r#"<test-suite><results><test-case result="Failure"/></results></test-suite>"#;
+        assert!(refusal(report).contains("NUnit 2"));
     }
 }

@@ -26,7 +26,10 @@ pub struct Tap {
     /// The comments since the last point.
     comments: Excerpt,
     has_header: bool,
-    bailed_out: Option<String>,
+    /// What broke the stream off: `Bail out!`, or a stray line under `pragma +strict`.
+    broken_by: Option<String>,
+    is_strict: bool,
+    /// Some producers count a failing todo in their closing `# fail`.
     has_failing_todo: bool,
 }
 
@@ -38,7 +41,8 @@ struct Level {
     /// The plan came after points, and so ends the level.
     is_closed: bool,
     points: usize,
-    highest_number: usize,
+    /// Of the points that have one. They may come in any order.
+    numbers: Vec<usize>,
     /// A point such as `ok 1 - cart {`, which comes before its subtests.
     opener: Option<Point>,
 }
@@ -113,7 +117,7 @@ impl Tap {
             Ok(())
         } else if text.get(..9).is_some_and(|start| start.eq_ignore_ascii_case("Bail out!")) {
             self.found |= indent == 0;
-            self.bailed_out.get_or_insert_with(|| text.to_owned());
+            self.broken_by.get_or_insert_with(|| text.to_owned());
             Ok(())
         } else {
             match text {
@@ -121,9 +125,21 @@ impl Tap {
                 "}" if self.levels.iter().any(|level| level.opener.is_some()) => {
                     self.close_braces(indent)?
                 }
+                "pragma +strict" | "pragma -strict" if indent == 0 => {
+                    self.is_strict = text.contains('+')
+                }
                 // `prove` ends with this.
                 "Result: FAIL" if self.found => {
                     results.claim_failure("the harness's result is FAIL")
+                }
+                _ if self.is_strict
+                    && indent == 0
+                    && !text.is_empty()
+                    && !text.starts_with("pragma ") =>
+                {
+                    self.broken_by.get_or_insert_with(|| {
+                        format!("The stream is strict, and this is not TAP: {text}")
+                    });
                 }
                 _ => {}
             }
@@ -133,17 +149,18 @@ impl Tap {
 
     /// Ends the stream. Another may follow it.
     pub fn finish(&mut self, results: &mut Results) -> Result<()> {
-        let is_inside_braces = self.last.as_ref().is_some_and(|point| point.opens_braces);
+        let is_inside_braces = self.last.as_ref().is_some_and(|point| point.opens_braces)
+            || self.levels.iter().any(|level| level.opener.is_some());
         self.close_braces(0)?;
         let found = self.found;
         let mut stream = mem::replace(self, Self { found, ..Self::default() });
-        if !found || (stream.levels.is_empty() && !stream.has_header && stream.bailed_out.is_none())
+        if !found || (stream.levels.is_empty() && !stream.has_header && stream.broken_by.is_none())
         {
             return Ok(());
         }
-        let fault = match (stream.bailed_out, stream.levels.as_slice()) {
+        let fault = match (stream.broken_by, stream.levels.as_slice()) {
             (Some(reason), _) => Some(reason),
-            (None, [level]) if !is_inside_braces => level.fault(),
+            (None, [level]) if level.indent == 0 && !is_inside_braces => level.fault(),
             (None, []) => Level::default().fault(),
             (None, _) => Some("The output ends inside a subtest.".to_owned()),
         };
@@ -200,7 +217,7 @@ impl Tap {
             if point.ok
                 && point.number.is_none()
                 && point.name.is_empty()
-                && stream.highest_number > 0
+                && !stream.numbers.is_empty()
             {
                 return Ok(());
             }
@@ -213,7 +230,8 @@ impl Tap {
         point.subtests = self.close_below(point.indent);
         let level = self.level_at(point.indent)?;
         level.points += 1;
-        level.highest_number = level.highest_number.max(point.number.unwrap_or(0));
+        // node:test numbers its row for a whole file among the files, and not among the points.
+        level.numbers.extend(point.number.filter(|_| !id::is_source_file(&point.name)));
         self.last = Some(point);
         Ok(())
     }
@@ -262,11 +280,14 @@ impl Tap {
         Ok(&mut self.levels[index])
     }
 
-    fn record(&mut self, point: Point) -> Result<()> {
+    fn record(&mut self, mut point: Point) -> Result<()> {
         let name = id::portable_name(&point.name);
         let details = point.diagnostics.read();
-        let is_excused = point.directive.is_some();
-        self.has_failing_todo |= is_excused && !point.ok;
+        // node:test excuses only a todo's own failure: not a skip's, and not its subtests'.
+        if details.is_node_failure {
+            point.directive.take_if(|(directive, _)| *directive == Directive::Skip);
+        }
+        self.has_failing_todo |= point.directive.is_some() && !point.ok;
         let failure =
             |phase| fail(phase, details.message(&name)).or_at(&details.file, details.line).into();
 
@@ -277,7 +298,9 @@ impl Tap {
         let is_leaf = children.is_empty();
         for child in children {
             match (&child.outcome, &point.directive) {
-                (Outcome::Fail(_), Some((Directive::Todo, reason))) => child.outcome = skip(reason),
+                (Outcome::Fail(_), Some((Directive::Todo, reason))) if !details.is_node_failure => {
+                    child.outcome = skip(reason)
+                }
                 // When a hook fails, node:test cancels the tests and gives the cause to their suite.
                 (Outcome::Fail(cancelled), _)
                     if cancelled.phase == Phase::Setup && details.is_hook_failure =>
@@ -318,11 +341,15 @@ impl Level {
             Some(plan) if plan != self.points => {
                 Some(format!("The plan is 1..{plan}, but {} ran.", self.points))
             }
-            Some(plan) if plan < self.highest_number => Some(format!(
-                "The plan is 1..{plan}, but a test has the number {}.",
-                self.highest_number
-            )),
-            Some(_) => None,
+            Some(plan) => {
+                let mut is_taken = vec![false; plan];
+                let stray = self.numbers.iter().find(|&&number| {
+                    !(1..=plan).contains(&number) || mem::replace(&mut is_taken[number - 1], true)
+                })?;
+                Some(format!(
+                    "The plan is 1..{plan}, but the number {stray} is outside it or repeated."
+                ))
+            }
         }
     }
 }
@@ -469,5 +496,39 @@ mod tests {
             ["pass a", "pass b", "pass c"]
         );
         assert_eq!(rows("1..2\nok 1 a\n1..1\nok 1 b\n"), ["pass a", INTERRUPTED, "pass b"]);
+    }
+
+    #[test]
+    fn a_stream_that_ends_before_a_subtests_parent_is_unfinished() {
+        let subtest = "    ok 1 a\n    1..1\n";
+        assert_eq!(rows(format!("TAP version 13\n{subtest}")), ["pass a", INTERRUPTED]);
+        assert_eq!(rows(format!("1..1\nok 1 b {{\n{subtest}")), ["pass b > a", INTERRUPTED]);
+    }
+
+    #[test]
+    fn numbers_come_in_any_order_but_only_once() {
+        assert_eq!(rows("1..2\nok 2 a\nok 1 b\n"), ["pass a", "pass b"]);
+        assert_eq!(rows("1..2\nok 2 a\nok 2 b\n"), ["pass a", "pass b", INTERRUPTED]);
+        assert_eq!(rows("1..1\nok 0 a\n"), ["pass a", INTERRUPTED]);
+        assert_eq!(rows("ok 1 a\nok 1 - b.test.js\n1..2\n"), ["pass a", "pass b.test.js"]);
+    }
+
+    #[test]
+    fn a_stray_line_fails_only_a_strict_stream() {
+        let with = |pragmas| format!("1..1\n{pragmas}\nconnecting\nok 1 a\n");
+        assert_eq!(rows(with("pragma +strict")), ["pass a", INTERRUPTED]);
+        assert_eq!(rows(with("pragma +strict\n\npragma -strict")), ["pass a"]);
+    }
+
+    #[test]
+    fn node_excuses_only_a_todos_own_failure() {
+        let block = "  ---\n  failureType: 'testCodeFailure'\n  ...\n";
+        let point = |directive, block| format!("not ok 1 a # {directive}\n{block}1..1\n");
+        assert_eq!(rows(point("TODO", block)), ["skip a"]);
+        assert_eq!(rows(point("SKIP", block)), ["fail a"]);
+        assert_eq!(rows(point("SKIP", "")), ["skip a"]);
+        let parent = |block| format!("    not ok 1 b\n    1..1\n{}", point("TODO", block));
+        assert_eq!(rows(parent(block)), ["fail a > b"]);
+        assert_eq!(rows(parent("")), ["skip a > b"]);
     }
 }

@@ -29,6 +29,7 @@ enum Block {
 pub struct Details {
     text: String,
     pub phase: Phase,
+    pub is_node_failure: bool,
     pub is_hook_failure: bool,
     pub is_suite: bool,
     pub file: String,
@@ -113,6 +114,7 @@ impl Diagnostics {
                 _ if is_process => Phase::Setup,
                 _ => Phase::Test,
             },
+            is_node_failure: !failure_type.is_empty(),
             is_hook_failure: failure_type == "hookFailed",
             is_suite: value("type") == "suite",
             line: position.next().and_then(|line| line.parse().ok()),
