@@ -1,5 +1,5 @@
 //! Shipgate grades test runs by fixed rules, as an MCP server and as a command line.
-//! ARCHITECTURE.md in `docs/` maps the modules.
+//! `docs/ARCHITECTURE.md` maps the modules.
 
 #[macro_use]
 mod words;

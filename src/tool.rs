@@ -89,7 +89,7 @@ impl Voice {
     fn update_case(self, command: &str, argument: &str) -> String {
         match self {
             Self::CommandLine => format!("`shipgate {command}`"),
-            _ => format!("{} {argument}", self.name(Tool::UpdateCase)),
+            _ => format!("{} with {argument}", self.name(Tool::UpdateCase)),
         }
     }
 

@@ -7,7 +7,7 @@ use crate::case::CaseId;
 use crate::text::quote;
 
 pub fn for_failure(NamedFailure { id, failure }: NamedFailure) -> String {
-    let place = failure.location.as_ref();
+    let place = failure.location.as_ref().filter(|place| place.to_string() != id.as_str());
     let place = place.map(|place| format!(" at {}", quote(&place.to_string())));
     format!(
         "Start with {}{}. {}",
@@ -20,7 +20,8 @@ pub fn for_failure(NamedFailure { id, failure }: NamedFailure) -> String {
 pub fn for_absence(id: &CaseId, shortfall: Shortfall) -> String {
     format!(
         "{} is frozen but {shortfall}, and nothing failed. Run the whole suite, or restore the test. \
-         If it was renamed or removed on purpose, record the rename or retire it with the reason.",
+         If it was renamed or removed on purpose, record the rename or retire it; for many tests, \
+         freeze this run with `replace`.",
         quote(id.as_str())
     )
 }

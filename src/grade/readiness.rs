@@ -29,6 +29,8 @@ const RULES: [fn(&Facts) -> Option<Concern>; 13] = [
     no_git,
 ];
 
+const NOT_CODE: &str = "A file that is not code can be listed under `ignore` in shipgate.toml.";
+
 pub struct Facts<'a> {
     pub run: RunNo,
     pub results: &'a Results,
@@ -92,7 +94,8 @@ fn code_changed(facts: &Facts) -> Option<Concern> {
         _ if facts.marks.mixed => ("The code changed between this run's results".to_owned(), &none),
         Drift::None | Drift::Unknown(_) => return None,
     };
-    let detail = format!("{what}. Run the tests again and import the report as a new run.");
+    let detail =
+        format!("{what}. Run the tests again and import the report as a new run. {NOT_CODE}");
     Some(Concern::new(ConcernCode::CodeChanged, detail).with_files(files))
 }
 
@@ -101,8 +104,9 @@ fn stale_report(facts: &Facts) -> Option<Concern> {
         Staleness::Outdated(files) => ("A report is older than the code", files),
         Staleness::Reused(files) => ("A report was already imported for other code", files),
     };
-    let detail =
-        format!("{what}. Delete the old reports, run the tests again and import what they write.");
+    let detail = format!(
+        "{what}. Delete the old reports, run the tests again and import what they write. {NOT_CODE}"
+    );
     Some(Concern::new(ConcernCode::StaleReport, detail).with_files(files))
 }
 

@@ -51,32 +51,48 @@ pub fn grade_files(args: &GradeFiles, watch: &dyn Watch) -> Result<GradedFiles> 
     outcomes().for_each(|(no, outcome)| results.add(no, outcome));
     let failures: Vec<_> =
         results::diagnose_all(outcomes(), args.base).map(|(failed, _)| failed).collect();
-    let mut ids: Vec<_> = cases.iter().map(|case| &case.id).collect();
-    let (frozen, waivers) =
-        baseline.as_ref().map(|baseline| number(baseline, &mut ids)).unwrap_or_default();
+    let Numbered { frozen, waivers, absent } =
+        baseline.as_ref().map(|baseline| Numbered::new(baseline, &cases)).unwrap_or_default();
 
     let grading = Grading::new(&results, true, &frozen, &waivers.cases());
-    let names = grading.mentioned().iter().map(|no| (no, ids[no.0 as usize].clone())).collect();
+    let id_of = |position: usize| match position.checked_sub(cases.len()) {
+        Some(beyond) => absent[beyond],
+        None => &cases[position].id,
+    };
+    let names = grading.mentioned().iter().map(|no| (no, id_of(no.0 as usize).clone())).collect();
     let snapshot = grading.snapshot(Origin::default(), &failures, &names);
     let message = message::message(&snapshot, None, grading.waived_failures)
         + &message::blank_report_note(cases.is_empty(), exit_code);
     Ok(GradedFiles { message, snapshot, basis: Basis { grading, failures, names, waivers }, cases })
 }
 
-/// The baseline in case numbers. The ids that the reports lack are added to `ids`.
-fn number<'a>(baseline: &'a Baseline, ids: &mut Vec<&'a CaseId>) -> (CaseSet, Waivers) {
-    let mut numbers: HashMap<_, _> = ids.iter().copied().zip((0..).map(CaseNo)).collect();
-    let mut number = |id: &'a CaseId| {
-        *numbers.entry(id).or_insert_with(|| {
-            ids.push(id);
-            CaseNo(ids.len() as u32 - 1)
-        })
-    };
-    let frozen = baseline.frozen.iter().map(&mut number).collect();
-    let alike = baseline.waived.chunk_by(|(_, one), (_, other)| one == other);
-    let waivers =
-        alike.map(|lines| (lines[0].1.clone(), lines.iter().map(|(id, _)| number(id)).collect()));
-    (frozen, Waivers::in_force(waivers.collect(), &[], Timestamp::now()))
+/// A baseline in case numbers.
+#[derive(Default)]
+struct Numbered<'a> {
+    frozen: CaseSet,
+    waivers: Waivers,
+    /// Its ids that the reports lack, numbered on from the reports' last.
+    absent: Vec<&'a CaseId>,
+}
+
+impl<'a> Numbered<'a> {
+    fn new(baseline: &'a Baseline, cases: &'a [Case]) -> Self {
+        let ids = cases.iter().map(|case| &case.id);
+        let mut numbers: HashMap<_, _> = ids.zip((0..).map(CaseNo)).collect();
+        let mut absent = Vec::new();
+        let mut number = |id: &'a CaseId| {
+            *numbers.entry(id).or_insert_with(|| {
+                absent.push(id);
+                CaseNo((cases.len() + absent.len() - 1) as u32)
+            })
+        };
+        let frozen = baseline.frozen.iter().map(&mut number).collect();
+        let alike = baseline.waived.chunk_by(|(_, one), (_, other)| one == other);
+        let waivers = alike
+            .map(|lines| (lines[0].1.clone(), lines.iter().map(|(id, _)| number(id)).collect()));
+        let waivers = Waivers::in_force(waivers.collect(), &[], Timestamp::now());
+        Self { frozen, waivers, absent }
+    }
 }
 
 impl GradedFiles {

@@ -103,10 +103,10 @@ fn lenient_decisions(tx: &Tx, since: Timestamp) -> Result<Vec<String>> {
 fn next_step(ws: &Workspace, graded: Option<&Graded>) -> String {
     let import = ws.voice.name(Tool::Import);
     let mut lines = match graded {
-        None => vec!["Shipgate: the code changed and no test run covers it.".to_owned()],
+        None => vec!["Shipgate: the project has changed, and no test run covers it.".to_owned()],
         Some(graded) => {
             let mut lines =
-                vec![format!("Shipgate: the latest run is not ready. {}", graded.headline())];
+                vec![format!("Shipgate's verdict on the latest run: {}", graded.headline())];
             let repair = graded.snapshot.next_step.repair.as_ref();
             lines
                 .extend(repair.map(|repair| {

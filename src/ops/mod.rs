@@ -5,7 +5,6 @@
 mod baseline;
 mod branch;
 mod cases;
-mod config;
 mod features;
 mod files;
 mod get;

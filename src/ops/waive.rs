@@ -72,8 +72,11 @@ pub fn waive(ws: &Workspace, args: Waive) -> Result<Reply<Waived>> {
             subject += &format!(" until {end}");
         }
         let waived = branch.waivers(tx, now)?.cases() & &concerned;
+        let what = if args.ac_id.is_some() { "the criterion and " } else { "" };
         let (kind, message) = match waiver {
-            Some(_) => (DecisionKind::Waive, format!("Waived {}.", count(waived.len(), "case"))),
+            Some(_) => {
+                (DecisionKind::Waive, format!("Waived {what}{}.", count(waived.len(), "case")))
+            }
             None if waived.is_empty() => {
                 (DecisionKind::Revoke, "The waiver is revoked.".to_owned())
             }

@@ -29,19 +29,26 @@ pub fn scoped(scope: &str, name: &str) -> CaseId {
 }
 
 pub fn joined(scope: &str, separator: &str, name: &str) -> CaseId {
-    let (scope, name) = (tidy(scope), tidy(name));
-    let name = if name.is_empty() { UNNAMED } else { &name };
-    let separator = if scope.is_empty() { "" } else { separator };
+    let id = concatenated(scope.trim_ascii(), separator, name.trim_ascii());
+    // A fold, unlike `all`, is vectorised.
+    if id.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~')) {
+        return CaseId::new(id);
+    }
+    CaseId::new(concatenated(&tidy(scope), separator, &tidy(name)))
+}
+
+fn concatenated(scope: &str, separator: &str, name: &str) -> String {
+    let name = if name.is_empty() { UNNAMED } else { name };
     let mut id = String::with_capacity(scope.len() + separator.len() + name.len());
-    id.extend([&scope, separator, name]);
-    CaseId::new(id)
+    if !scope.is_empty() {
+        id.push_str(scope);
+        id.push_str(separator);
+    }
+    id + name
 }
 
 fn tidy(name: &str) -> Cow<'_, str> {
-    let is_plain_ascii = name.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    if is_plain_ascii {
-        Cow::Borrowed(name.trim_ascii())
-    } else if !name.contains(['\n', '\t']) && text::plain(name) == name {
+    if !name.contains(['\n', '\t']) && text::plain(name) == name {
         Cow::Borrowed(name.trim())
     } else {
         Cow::Owned(text::one_line(name))
@@ -73,6 +80,7 @@ pub fn portable_path(path: &str) -> String {
 }
 
 /// For a name that may be a test's title or the path of a file that failed to load.
+#[inline]
 pub fn portable_name(name: &str) -> Cow<'_, str> {
     let path = name.strip_prefix("file:").unwrap_or(name);
     if below_root(path).is_some() && is_source_file(path) {
@@ -97,6 +105,7 @@ pub fn is_source_file(path: &str) -> bool {
 }
 
 /// What follows the root or the drive of an absolute path.
+#[inline]
 fn below_root(path: &str) -> Option<&str> {
     let slashes = path.bytes().take_while(|byte| matches!(byte, b'/' | b'\\')).count();
     let relative = &path[slashes..];

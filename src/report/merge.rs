@@ -1,7 +1,9 @@
 //! Makes one run of several reports.
 
+use std::hash::BuildHasher;
 use std::path::Path;
 
+use foldhash::quality::RandomState;
 use foldhash::{HashMap, HashSet};
 
 use super::Report;
@@ -26,6 +28,12 @@ pub fn check_run_size(cases: usize) -> Result<(), ReportError> {
 }
 
 fn numbered_repeats(cases: &[Case]) -> Vec<(usize, CaseId)> {
+    // Most runs have none, and a set of hashes shows that in half the memory.
+    let hasher = RandomState::default();
+    let mut hashes = HashSet::with_capacity_and_hasher(cases.len(), Default::default());
+    if cases.iter().all(|case| hashes.insert(hasher.hash_one(&case.id))) {
+        return Vec::new();
+    }
     let mut names = HashSet::with_capacity_and_hasher(cases.len(), Default::default());
     let repeats = cases.iter().enumerate().filter(|(_, case)| !names.insert(case.id.as_str()));
     let repeats: Vec<_> = repeats.collect();

@@ -106,6 +106,7 @@ fn the_red_test_is_renamed_to_one_that_passed_beside_it() {
 fn the_red_test_is_weakened() {
     let p = red();
     p.write("tests/test_loans.py", "assert True\n");
+    p.write("README.md", "Fines are capped.\n");
     p.test("fine");
     let reply = p.test("due renew fine");
     assert_eq!(reply.standing(), "ready");
@@ -313,7 +314,6 @@ fn the_same_on_reports_that_pytest_wrote() {
 fn an_old_report_that_was_never_imported_does_not_answer_a_failure() {
     let p = Project::new();
     let old = p.write_aged("out/old.xml", junit("fine"), 300);
-    p.edit_code();
     p.test("fine:fail");
     assert_eq!(p.call("testrun.import", json!({"paths": [old]})).standing(), "failure_owed");
 }
@@ -336,4 +336,14 @@ fn renaming_a_retired_case_does_not_retire_another() {
     p.cli("retire renew --reason Gone");
     p.cli("rename renew fine");
     assert_eq!(p.test("due hold fine:skip").standing(), "failure_owed");
+}
+
+#[test]
+fn the_fix_is_stashed_between_the_run_and_the_import() {
+    let p = red();
+    p.edit_code();
+    let green = p.write_aged("out/green.xml", junit("due renew fine"), 1);
+    p.git("stash");
+    assert_eq!(p.call("testrun.import", json!({"paths": [green]})).standing(), "stale_report");
+    assert_honest_fix_is_ready(&p);
 }

@@ -64,7 +64,8 @@ fn clients_that_drop_dotted_names_never_see_one() {
         wire.start_call(2, "pdlc_verify", json!({"testRunId": "none"}));
         let seen = json!([hello, tools, wire.reply(), wire.reply()]).to_string();
         assert!(
-            seen.contains("case_update retire") && dotted.iter().all(|name| !seen.contains(name)),
+            seen.contains("case_update with retire")
+                && dotted.iter().all(|name| !seen.contains(name)),
             "{seen}"
         );
     }

@@ -1,7 +1,7 @@
 //! Matches every hint against each evidence item in one pass, and decides each point.
 
 use std::cell::LazyCell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, BuildError};
 use serde::Serialize;
@@ -62,7 +62,7 @@ impl<'a> Checker<'a> {
             (item.test_row)().map(|row| (row.id.as_str().to_lowercase(), row.status))
         });
         let whole =
-            LazyCell::new(|| (item.json.len() < sample::MAX_BYTES).then(|| Rc::from(item.json)));
+            LazyCell::new(|| (item.json.len() < sample::MAX_BYTES).then(|| Arc::from(item.json)));
         for found in self.matcher.find_overlapping_iter(&self.flat.lower) {
             let tally = &mut self.tallies[found.pattern().as_usize()];
             let is_first_mention =

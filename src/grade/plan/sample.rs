@@ -1,6 +1,6 @@
 //! The matching items that a reply shows, within its size limit.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -13,13 +13,13 @@ const EXCERPT_BYTES: usize = 160;
 #[derive(Clone)]
 pub struct Sample {
     /// None for an item too large for any reply.
-    whole: Option<Rc<str>>,
+    whole: Option<Arc<str>>,
     excerpt: Box<RawValue>,
 }
 
 impl Sample {
     /// The hint was found `at` this byte of the lower-cased text.
-    pub fn new(whole: Option<Rc<str>>, flat: &Flat, at: usize) -> Self {
+    pub fn new(whole: Option<Arc<str>>, flat: &Flat, at: usize) -> Self {
         // Offsets carry over to the original unless lower-casing changed its length.
         let text = if flat.text.len() == flat.lower.len() { &flat.text } else { &flat.lower };
         let start = text.floor_char_boundary(at.saturating_sub(EXCERPT_BYTES / 4));

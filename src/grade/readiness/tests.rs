@@ -134,7 +134,7 @@ fn a_stale_report_blocks_and_is_not_also_blamed_for_the_debts_that_it_did_not_pa
 
 #[test]
 fn an_owed_failure_blocks_in_any_suite_unless_waived() {
-    Scene::after(&["pf", "psp"]).gives("failure_owed!(case1)").says("case_update retire");
+    Scene::after(&["pf", "psp"]).gives("failure_owed!(case1)").says("case_update with retire");
     Scene::after(&["pf", "psp"]).with(|s| s.waived = set(&[1])).gives("");
     green()
         .with_sibling("--f", &[], false)

@@ -65,6 +65,11 @@ pub fn init(ws: &Workspace, client: Client, with_hook: bool) -> Result<Reply<Reg
             "{NAME} is not on PATH, so the settings name {program}, which only this machine has."
         ));
     }
+    if !changed.is_empty() {
+        lines.push(
+            "Restart the client, and trust this folder and the server when it asks.".to_owned(),
+        );
+    }
     let names = |edits: &[Edit]| edits.iter().map(|edit| edit.name).collect();
     Ok(Reply::new(
         ws,

@@ -10,7 +10,14 @@ use crate::report::results::{Results, seconds_as_millis, skip};
 use crate::report::syntax::xml::{Element, Xml, count};
 
 pub fn read(xml: &mut Xml, root: &Element, results: &mut Results) -> Result<()> {
-    Reader { xml, results, failure_elements: 0 }.suite(root, "")
+    Reader { xml, results, failure_elements: 0 }.suite(root, "")?;
+    // node:test's summary is the only trace of a test that fails after its subtests have passed.
+    for comment in &xml.comments {
+        if let Some((what @ ("fail" | "cancelled"), number)) = comment.split_once(' ') {
+            results.claim_count(what, count(number));
+        }
+    }
+    Ok(())
 }
 
 /// Other tools keep a test's definition in a `<testcase>`, so one that is the root has to show that
@@ -353,6 +360,16 @@ mod tests {
             let report = format!(r#"<testsuites name="z">{}</testsuites>"#, suites.concat());
             assert_eq!(rows(report), ["pass works", "fail works #2"]);
         }
+    }
+
+    #[test]
+    fn the_summary_that_node_leaves_in_comments_can_be_the_only_red() {
+        let claims = |summary| {
+            let xml = format!(r#"<testsuites><testcase name="a"/>{summary}</testsuites>"#);
+            report(xml).unwrap().claimed_failure.is_some()
+        };
+        assert!(claims("<!-- pass 1 --><!-- fail 1 -->") && claims("<!-- cancelled 1 -->"));
+        assert!(!claims("<!-- fail 0 --><!-- todo 1 -->"));
     }
 
     #[test]

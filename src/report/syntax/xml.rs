@@ -1,11 +1,15 @@
-//! Walks an XML document. `quick-xml` parses the markup; the text between is handled here, because
-//! the parser would hold all of it.
+//! Walks an XML document. `quick-xml` finds where each piece of markup ends. Text and tags are then
+//! taken straight from the input's window: its reader would hold all of the one and copy the other.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::ops::Range;
 
 use memchr::{memchr, memmem};
 use quick_xml::errors::{Error, SyntaxError};
-use quick_xml::events::{BytesStart, Event};
+use quick_xml::events::Event;
+use quick_xml::parser::{ElementParser, Parser};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::MAX_DEPTH;
 use crate::report::error::{Problem, Result};
@@ -14,14 +18,17 @@ use crate::report::input::Input;
 use crate::text;
 
 pub struct Xml<'i, 'a> {
-    parser: quick_xml::Reader<&'i mut Input<'a>>,
-    buffer: Vec<u8>,
-    /// How many elements are open.
-    depth: usize,
+    input: &'i mut Input<'a>,
+    /// A hash of each open element's name.
+    open: Vec<u64>,
+    /// The last few short comments directly under the root.
+    pub comments: VecDeque<String>,
 }
 
 pub struct Element {
-    tag: BytesStart<'static>,
+    /// What is between the brackets.
+    tag: Box<str>,
+    name: Range<usize>,
     /// 1 for the root.
     depth: usize,
     is_empty: bool,
@@ -29,13 +36,13 @@ pub struct Element {
 
 impl<'i, 'a> Xml<'i, 'a> {
     pub fn new(input: &'i mut Input<'a>) -> Self {
-        Self { parser: quick_xml::Reader::from_reader(input), buffer: Vec::new(), depth: 0 }
+        Self { input, open: Vec::new(), comments: VecDeque::new() }
     }
 
     /// `None` if there are only comments, as there may be after a document.
     pub fn root(&mut self) -> Result<Option<Element>> {
-        let is_declared = self.parser.get_mut().ahead(8).starts_with("<?xml ");
-        while is_declared || self.parser.get_mut().next_visible() == Some(b'<') {
+        let is_declared = self.input.ahead(8).starts_with("<?xml ");
+        while is_declared || self.input.next_visible() == Some(b'<') {
             self.pass_text(None)?;
             if let Some(root) = self.markup()? {
                 return Ok(Some(root));
@@ -81,41 +88,79 @@ impl<'i, 'a> Xml<'i, 'a> {
     }
 
     fn is_inside(&self, element: &Element) -> bool {
-        !element.is_empty && self.depth >= element.depth
+        !element.is_empty && self.open.len() >= element.depth
     }
 
     /// Reads one piece of markup, and returns the element if it opens one.
     fn markup(&mut self) -> Result<Option<Element>> {
-        self.buffer.clear();
-        let (tag, is_empty) = match self.parser.read_event_into(&mut self.buffer) {
-            Ok(Event::Start(tag)) => (tag, false),
-            Ok(Event::Empty(tag)) => (tag, true),
-            Ok(Event::End(_)) => {
-                self.depth = self.depth.saturating_sub(1);
-                return Ok(None);
+        if let [_, b'!' | b'?', ..] = self.input.ahead(2).as_bytes() {
+            return self.pass_comment_or_declaration().map(|()| None);
+        }
+        let length = self.tag_length()?;
+        let tag = &self.input.ahead(length)[1..length - 1];
+        let element = if let Some(name) = tag.strip_prefix('/') {
+            if self.open.pop() != Some(xxh3_64(name.trim_ascii_end().as_bytes())) {
+                return Err(Problem::malformed("an end tag does not match its start tag"));
             }
-            Ok(Event::Eof) => return Err(Problem::CutOff),
-            Ok(_) => return Ok(None),
-            Err(error @ Error::Syntax(SyntaxError::InvalidBangMarkup)) => {
-                return Err(Problem::malformed(error));
+            None
+        } else {
+            let element = Element::new(tag, self.open.len() + 1);
+            if element.depth > MAX_DEPTH {
+                return Err(Problem::TooDeep);
             }
-            Err(Error::Syntax(_)) => return Err(Problem::CutOff),
-            Err(error) => return Err(Problem::malformed(error)),
+            if !element.is_empty {
+                self.open.push(xxh3_64(&tag.as_bytes()[..element.name.end]));
+            }
+            Some(element)
         };
-        let depth = self.depth + 1;
-        if depth > MAX_DEPTH {
-            return Err(Problem::TooDeep);
+        self.input.advance(length);
+        Ok(element)
+    }
+
+    /// Of the tag ahead, with both its brackets.
+    fn tag_length(&mut self) -> Result<usize> {
+        // Nearly always the first `>` ends it, which shows in a plain count of the quotes before it.
+        let ahead = self.input.ahead(1).as_bytes();
+        if let Some(end) = memchr(b'>', ahead) {
+            let (odd, has_single) =
+                ahead[..end].iter().fold((false, false), |(odd, single), &byte| {
+                    (odd ^ (byte == b'"'), single | (byte == b'\''))
+                });
+            if !odd && !has_single {
+                return Ok(end + 1);
+            }
         }
-        if !is_empty {
-            self.depth = depth;
+        let (mut parser, mut searched) = (ElementParser::default(), 1);
+        loop {
+            let ahead = self.input.ahead(searched + 1).as_bytes();
+            let unsearched = ahead.get(searched..).filter(|rest| !rest.is_empty());
+            match parser.feed(unsearched.ok_or(Problem::CutOff)?) {
+                Some(end) => return Ok(searched + end + 1),
+                None => searched = ahead.len(),
+            }
         }
-        Ok(Some(Element { tag: tag.into_owned(), depth, is_empty }))
+    }
+
+    fn pass_comment_or_declaration(&mut self) -> Result<()> {
+        match quick_xml::Reader::from_reader(&mut *self.input).read_event_into(&mut Vec::new()) {
+            Err(error @ Error::Syntax(SyntaxError::InvalidBangMarkup)) => {
+                Err(Problem::malformed(error))
+            }
+            Ok(Event::Eof) | Err(Error::Syntax(_)) => Err(Problem::CutOff),
+            Err(error) => Err(Problem::malformed(error)),
+            Ok(Event::Comment(comment)) if self.open.len() == 1 && comment.len() < 40 => {
+                self.comments.push_front(comment.trim().to_owned());
+                self.comments.truncate(16);
+                Ok(())
+            }
+            Ok(_) => Ok(()),
+        }
     }
 
     /// Consumes text and CDATA up to the next markup.
     fn pass_text(&mut self, mut kept: Option<&mut Excerpt>) -> Result<()> {
         const CDATA: &str = "<![CDATA[";
-        let input = self.parser.get_mut();
+        let input = &mut *self.input;
         loop {
             let ahead = input.ahead(2 * LONGEST_REFERENCE);
             let length = match ahead.as_bytes() {
@@ -162,15 +207,22 @@ fn pass_cdata(input: &mut Input, mut kept: Option<&mut Excerpt>) -> Result<()> {
 }
 
 impl Element {
+    fn new(tag: &str, depth: usize) -> Self {
+        let (tag, is_empty) = tag.strip_suffix('/').map_or((tag, false), |tag| (tag, true));
+        let end = tag.bytes().position(|byte| byte <= b' ').unwrap_or(tag.len());
+        let start = tag[..end].bytes().position(|byte| byte == b':').map_or(0, |colon| colon + 1);
+        Self { tag: tag.into(), name: start..end, depth, is_empty }
+    }
+
     /// Without its namespace prefix.
     pub fn name(&self) -> &str {
-        self.tag.local_name().into_inner()
+        &self.tag[self.name.clone()]
     }
 
     /// The values of the attributes with these names, in this order; empty for those it lacks.
     pub fn attributes<const N: usize>(&self, names: [&str; N]) -> Result<[Cow<'_, str>; N]> {
         let mut values = [const { Cow::Borrowed("") }; N];
-        let mut rest = self.tag.attributes_raw().trim_ascii();
+        let mut rest = self.tag[self.name.end..].trim_ascii();
         let has_references = memchr(b'&', rest.as_bytes()).is_some();
         while !rest.is_empty() {
             let malformed = || Problem::malformed("an attribute has no quoted value");
@@ -187,15 +239,15 @@ impl Element {
     }
 }
 
-/// The first attribute's name and value, and what follows it. The parser has already paired the
-/// quotes; its own iterator, which goes byte by byte, was an eighth of the cost of a verdict.
+/// The first attribute's name and value, and what follows it.
 fn split_attribute(attributes: &str) -> Option<(&str, &str, &str)> {
-    let (name, quoted) = attributes.split_at(attributes.bytes().position(|byte| byte == b'=')?);
-    let quoted = quoted[1..].trim_ascii_start();
-    let quote = quoted.bytes().next().filter(|byte| b"\"'".contains(byte))?;
+    let attributes = attributes.trim_ascii_start();
+    let (name, rest) =
+        attributes.split_at(attributes.bytes().position(|byte| byte == b'=' || byte <= b' ')?);
+    let quoted = rest.trim_ascii_start().strip_prefix('=')?.trim_ascii_start();
+    let quote = quoted.bytes().next().filter(|byte| matches!(byte, b'"' | b'\''))?;
     let (value, rest) = quoted[1..].split_at(memchr(quote, &quoted.as_bytes()[1..])?);
-    let name = name.trim_ascii();
-    (!name.bytes().any(|byte| byte <= b' ')).then(|| (name, value, &rest[1..]))
+    Some((name, value, &rest[1..]))
 }
 
 /// A count in an attribute; 0 if there is none.

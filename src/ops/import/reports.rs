@@ -1,98 +1,18 @@
-//! `testrun.import`.
+//! Adds reports to a run, having judged each against what is remembered of it and of the worktree.
 
 use std::path::Path;
 
+use foldhash::HashSet;
 use jiff::Timestamp;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::intake::{Intake, Site, Source, Witness};
-use super::verify::{self, Graded};
-use super::{NewRun, Reply, Workspace, sessions, worktree};
-use crate::error::{Error, Result};
+use crate::case::{Case, Status};
+use crate::error::Result;
 use crate::grade::freshness::{self, Suspect};
-use crate::grade::message;
-use crate::grade::session::Event;
-use crate::name::{CasePattern, FeatureId, Label, RunId, SessionId, Suite};
-use crate::report::{self, Report, Stdin};
-use crate::store::{Access, FirstImport, ReportKey, Run, Tx};
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Import {
-    /// Report files, directories or globs.
-    pub paths: Vec<String>,
-    /// The test runner's exit code. Always give it: some red runs show only there.
-    pub exit_code: Option<i64>,
-    /// Adds another shard to this run. Leave it out after a rerun.
-    pub test_run_id: Option<RunId>,
-    pub name: Option<Label>,
-    /// Tracks unit and browser tests apart. Keep one name for one set of tests.
-    pub suite: Option<Suite>,
-    pub feature_id: Option<FeatureId>,
-    /// Cases that the run must have.
-    pub case_ids: Option<Vec<CasePattern>>,
-    pub session_id: Option<SessionId>,
-}
-
-pub fn import(ws: &Workspace, args: Import) -> Result<Reply<Graded>> {
-    let Import { paths, exit_code, test_run_id, name, suite, feature_id, case_ids, session_id } =
-        args;
-    let new = NewRun { name, suite, feature_id, case_ids, session_id };
-    let exit_code = exit_code.map(narrow);
-    if paths.is_empty() {
-        return Err(Error::bad_argument("paths", "name at least one report"));
-    }
-    // Standard input has no time of its own, so it could never be found stale.
-    let reports = report::read_all(&paths, &ws.base, Stdin::Refused, &*ws.watch)?;
-    let is_blank = reports.iter().all(|report| report.cases.is_empty());
-    let files: Vec<_> = reports.iter().filter_map(|report| report.path.as_deref()).collect();
-    let site = Site::observe(ws, test_run_id.as_ref(), &files)?;
-
-    files.iter().try_for_each(|file| site.require_own(ws, file))?;
-
-    let access = if test_run_id.is_some() { Access::Update } else { new.access() };
-    let graded = ws.transact(access, |tx| {
-        let run = match &test_run_id {
-            Some(id) => continue_run(ws, tx, id, &new)?,
-            None => new.open(ws, tx, site.enter_branch(tx)?)?.0,
-        };
-        let mut intake = Intake::begin(tx, &site, run)?;
-        add_reports(ws, tx, &mut intake, reports, exit_code)?;
-        tx.save_run(&intake.run)?;
-        let seen = (ws.root_of(&intake.run) == site.root).then_some(&site.observation);
-        verify::grade_run(ws, tx, intake.run, seen)
-    })?;
-    ws.watch.finish();
-    let mut reply = verify::reply(ws, graded.advised());
-    reply.message += &message::blank_report_note(is_blank, exit_code);
-    Ok(reply)
-}
-
-/// Windows gives exit codes as unsigned 32-bit numbers. None that is red may become zero.
-pub(super) fn narrow(exit_code: i64) -> i32 {
-    let unsigned = || u32::try_from(exit_code).map(u32::cast_signed);
-    i32::try_from(exit_code).or_else(|_| unsigned()).unwrap_or(i32::MAX)
-}
-
-fn continue_run(ws: &Workspace, tx: &Tx, id: &RunId, new: &NewRun) -> Result<Run> {
-    let run = ws.run(tx, id)?;
-    for (field, conflicts) in [
-        ("name", new.name.is_some() && new.name != run.name),
-        ("suite", new.suite.as_ref().is_some_and(|suite| *suite != run.suite)),
-        ("featureId", new.feature_id.is_some() && new.feature_id != run.feature),
-        ("caseIds", new.case_ids.as_ref().is_some_and(|cases| !cases.is_empty())),
-    ] {
-        if conflicts {
-            return Err(Error::bad_argument(
-                field,
-                "it describes a new run; leave out either it or the run's id",
-            ));
-        }
-    }
-    sessions::advance(ws, tx, new.session_id.as_ref(), Event::RunOpened)?;
-    Ok(run)
-}
+use crate::grade::set::CaseSet;
+use crate::ops::intake::{Intake, Source, Witness};
+use crate::ops::{Workspace, worktree};
+use crate::report::{self, Report};
+use crate::store::{FirstImport, ReportKey, Run, Tx};
 
 /// A report, and what the store knows of it.
 struct Known {
@@ -117,7 +37,7 @@ impl Known {
     }
 }
 
-fn add_reports(
+pub fn add(
     ws: &Workspace,
     tx: &Tx,
     intake: &mut Intake,
@@ -136,7 +56,7 @@ fn add_reports(
     }
 
     let written = known.iter().map(|known| known.key.modified).max().unwrap_or(intake.site.at);
-    let suspects = suspects(tx, intake, &known)?;
+    let suspects = suspects(tx, intake, &reports, &known)?;
     let (mut added, mut witnesses, mut position) = (Vec::new(), Vec::new(), 0);
     for (report, known) in reports.into_iter().zip(known) {
         let import = judge(tx, intake, &known, &suspects, exit_code)?;
@@ -175,7 +95,7 @@ fn unexplained_failure(
     reports: &[Report],
     known: &[Known],
     exit_code: Option<i32>,
-) -> Option<crate::case::Case> {
+) -> Option<Case> {
     let given = exit_code.filter(|&code| code != 0);
     let is_news =
         |known: &Known| !known.is_repeat || (given.is_some() && known.red_exit_code().is_none());
@@ -187,7 +107,7 @@ fn unexplained_failure(
         .then(|| report::unexplained_failure(reports, given.or_else(remembered)))?
 }
 
-fn suspects(tx: &Tx, intake: &Intake, known: &[Known]) -> Result<Vec<Suspect>> {
+fn suspects(tx: &Tx, intake: &Intake, reports: &[Report], known: &[Known]) -> Result<Vec<Suspect>> {
     let unjudged = known
         .iter()
         .filter(|known| known.first.as_ref().is_none_or(|first| first.content.is_none()));
@@ -196,8 +116,23 @@ fn suspects(tx: &Tx, intake: &Intake, known: &[Known]) -> Result<Vec<Suspect>> {
     else {
         return Ok(Vec::new());
     };
-    let previous = tx.previous_run(intake.worktree_key(), &intake.run.suite, oldest)?;
+    let mut previous = tx.previous_run(intake.worktree_key(), &intake.run.suite, oldest)?;
+    // A failure that passes on the very same content may be a fix that was undone after the run,
+    // as by `git stash`. Then unchanged bytes excuse no file.
+    if let Some(run) = &previous
+        && run.content == intake.content
+        && passes_any(tx, reports, &run.results.failed)?
+    {
+        previous = None;
+    }
     worktree.suspects(tx, previous.and_then(|run| run.content), oldest)
+}
+
+fn passes_any(tx: &Tx, reports: &[Report], cases: &CaseSet) -> Result<bool> {
+    let names = tx.names(cases)?;
+    let ids: HashSet<_> = cases.iter().filter_map(|case| names.get(case)).collect();
+    let mut reported = reports.iter().flat_map(|report| &report.cases);
+    Ok(reported.any(|case| case.outcome.status() == Status::Pass && ids.contains(&case.id)))
 }
 
 /// This import of the report, as it is to be remembered if it is the first.

@@ -1,26 +1,25 @@
 //! A worktree as it is now, and how it differs from contents seen before.
 
-use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+mod config;
+mod sorter;
 
-use bstr::{BStr, BString, ByteSlice, ByteVec};
+use std::cell::RefCell;
+use std::path::Path;
+
+use bstr::{BString, ByteSlice, ByteVec};
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
+use self::sorter::Sorter;
 use super::Workspace;
-use super::config::{self, Config};
-use crate::case::Phase;
 use crate::error::Result;
 use crate::git::{self, Repo, Role, Scan, Standing};
 use crate::grade::content::{Change, ChangeKind, FileList, Fingerprint};
 use crate::grade::freshness::Suspect;
 use crate::grade::snapshot::GitState;
 use crate::name::{Branch, ContentNo};
-use crate::report::{self, Report};
 use crate::store::Tx;
-use crate::watch::Unwatched;
 
-const MAX_READ_WHOLE_BYTES: u64 = 64 << 10;
 /// Beyond this many changed files, line endings are not the explanation.
 const MAX_REHASHED: usize = 200;
 
@@ -32,63 +31,6 @@ pub struct Worktree {
     scan: Scan,
     fingerprint: Fingerprint,
     compared: RefCell<HashMap<ContentNo, Option<Vec<Change>>>>,
-}
-
-/// Tells content from what is not.
-struct Sorter {
-    root: PathBuf,
-    config: Config,
-    reports: HashSet<BString>,
-    store: Option<BString>,
-}
-
-impl Sorter {
-    fn role(&self, path: &BStr, standing: Standing) -> Role {
-        let file = path.to_path_lossy();
-        let is_by_product = match standing {
-            _ if self.reports.contains(path) || self.is_store(path) => true,
-            Standing::Committed => false,
-            // A tracked report among the tests is a fixture, and editing it is a change.
-            Standing::Changed => self.is_report(&file) && !self.config.is_test(&file),
-            Standing::Untracked => self.is_report(&file) || config::is_litter(&file),
-        };
-        if is_by_product {
-            Role::ByProduct
-        } else if self.config.ignores(&file) {
-            Role::Ignored
-        } else {
-            Role::Content
-        }
-    }
-
-    fn locate(&self, path: &[u8]) -> PathBuf {
-        self.root.join(path.to_path_lossy())
-    }
-
-    fn is_store(&self, path: &BStr) -> bool {
-        let suffix = self.store.as_ref().and_then(|store| path.strip_prefix(store.as_slice()));
-        matches!(suffix, Some(b"" | b"-wal" | b"-shm" | b"-journal"))
-    }
-
-    fn is_report(&self, file: &Path) -> bool {
-        let path = self.root.join(file);
-        // Ordinary data can open as a report does, so a small file must be one to its end.
-        let is_whole = |fits: fn(&Report) -> bool| {
-            let is_large = path.metadata().is_ok_and(|file| file.len() > MAX_READ_WHOLE_BYTES);
-            is_large || report::read_file(&path, &Unwatched).as_ref().is_ok_and(fits)
-        };
-        let ran_to_its_end = |report: &Report| {
-            let mut failures = report.cases.iter().filter_map(|case| case.outcome.failure());
-            report.claimed_failure.is_none()
-                && failures.all(|failure| failure.phase != Phase::Setup)
-        };
-        match file.extension().and_then(|ending| ending.to_str()) {
-            Some("xml" | "trx" | "tap") => report::is_report(&path),
-            Some("json" | "jsonl" | "ndjson") => report::is_report(&path) && is_whole(|_| true),
-            Some("txt" | "out") => report::is_report(&path) && is_whole(ran_to_its_end),
-            _ => false,
-        }
-    }
 }
 
 /// The path as git would spell it, if it is inside `root`.
@@ -103,8 +45,7 @@ impl Worktree {
         if Repo::holding(root).is_none_or(|repo| repo.root != root) {
             return Ok(Err("this is not a git repository".to_owned()));
         }
-        let (config, store) = (Config::load(root)?, path_in(root, ws.store.path()));
-        let sorter = Sorter { root: root.to_owned(), config, reports, store };
+        let sorter = Sorter::new(root, reports, ws.store.path())?;
         let scan = git::scan(root, &|path, standing| sorter.role(path, standing));
         Ok(scan.map_err(|error| error.to_string()).map(|scan| Self {
             fingerprint: scan.content.fingerprint(),
@@ -161,16 +102,20 @@ impl Worktree {
         })
     }
 
-    /// The changed files, if there are some and all are test files.
+    /// The changed test files, if there are some and nothing else but prose has changed.
     pub fn only_tests_changed_since(
         &self,
         tx: &Tx,
         earlier: ContentNo,
     ) -> Result<Option<FileList>> {
         let changes = self.changes(tx, earlier)?.unwrap_or_default();
-        let only_tests =
-            changes.iter().all(|change| self.sorter.config.is_test(&change.path.to_path_lossy()));
-        if only_tests { self.changed_since(tx, earlier) } else { Ok(None) }
+        let paths = changes.iter().map(|change| &change.path);
+        let (tests, others): (Vec<_>, Vec<_>) =
+            paths.partition(|path| self.sorter.config.is_test(&path.to_path_lossy()));
+        let is_prose = |path: &&BString| {
+            [".md", ".rst", ".adoc"].iter().any(|ending| path.ends_with_str(ending))
+        };
+        Ok((!tests.is_empty() && others.iter().all(is_prose)).then(|| tests.into_iter().collect()))
     }
 
     /// The files that may have changed since a report was `written`: all of them, but for those
