@@ -5,6 +5,7 @@ mod branches;
 mod commands;
 mod content;
 mod delivery;
+mod docs;
 mod formats;
 mod gate;
 mod hook;
