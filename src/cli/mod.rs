@@ -48,7 +48,7 @@ fn start_logging() {
     let usual = || Targets::new().with_target(env!("CARGO_PKG_NAME"), LevelFilter::WARN);
     let filter = wanted.and_then(|filter| filter.parse().ok()).unwrap_or_else(usual);
     tracing_subscriber::registry()
-        .with(tracing_subscriber::fmt::layer().with_writer(io::stderr))
+        .with(tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false))
         .with(filter)
         .init();
 }

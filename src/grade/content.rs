@@ -113,6 +113,7 @@ mod tests {
             listed(now.changes_since(&then)),
             ["a Deleted", "b Added", "d Modified { from: 1 }", "z Deleted"]
         );
+        assert_eq!(now.files()[0].path, "b");
         assert_eq!(listed(then.changes_since(&now))[3], "z Added");
     }
 

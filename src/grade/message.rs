@@ -113,6 +113,14 @@ mod tests {
     }
 
     #[test]
+    fn a_red_exit_code_is_mentioned_only_beside_a_blank_report() {
+        assert!(blank_report_note(true, Some(5)).contains("exited with 5"));
+        for (is_blank, exit_code) in [(true, Some(0)), (true, None), (false, Some(1))] {
+            assert_eq!(blank_report_note(is_blank, exit_code), "");
+        }
+    }
+
+    #[test]
     fn a_pass_that_is_not_ready_says_so_first_and_offers_the_remedy() {
         let snapshot = Run::of("p").snapshot();
         let concern = |code| Concern::new(code, "Do this.");

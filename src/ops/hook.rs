@@ -4,11 +4,12 @@ use jiff::Timestamp;
 
 use super::Workspace;
 use super::verify::{self, Graded};
-use super::worktree::Worktree;
+use super::worktree::{Observation, Worktree};
 use crate::error::Result;
 use crate::grade::concern::{Concern, ConcernCode};
+use crate::grade::next_step::NextStep;
 use crate::name::Label;
-use crate::store::{Access, DecisionKind, Tx};
+use crate::store::{Access, DecisionKind, Run, Tx};
 use crate::text::quote;
 use crate::tool::Tool;
 
@@ -38,53 +39,64 @@ pub fn conversation_started(ws: &Workspace, conversation: &Label, is_resumed: bo
 }
 
 pub fn conversation_stopping(ws: &Workspace, conversation: &Label) -> Result<Stop> {
-    let key = ws.worktree_key();
     let observation = Worktree::observe(ws, ws.root(), ws.read(|tx| Ok(tx.report_paths()?))?)?;
     let Ok(worktree) = &observation else {
         // Without git there is no telling whether the conversation changed anything.
         return Ok(Stop::Allow(None));
     };
-    let (start, is_changed, graded, decisions) = ws.read(|tx| {
-        let start = tx.start_of(conversation, &key)?;
-        let is_changed = match &start {
-            Some(start) => worktree.changed_since(tx, start.content)?.is_some(),
-            None => !worktree.is_as_committed(),
-        };
-        let since = start.as_ref().map_or(Timestamp::MAX, |start| start.at);
-        let decisions = lenient_decisions(tx, since)?;
-        let latest = tx
-            .latest_run(&key)?
-            .filter(|run| is_changed || run.created_at >= since || !decisions.is_empty());
-        Ok((
-            start,
-            is_changed,
-            latest.map(|run| verify::grade_run(ws, tx, run, Some(&observation))).transpose()?,
-            decisions,
-        ))
-    })?;
+    let situation = ws.read(|tx| Situation::read(ws, tx, conversation, worktree, &observation))?;
+    let latest = situation.latest.as_ref();
 
-    let is_ready = graded.as_ref().is_some_and(|graded| graded.readiness.ready);
-    let is_settled = is_ready || !is_changed;
-    if start.is_some_and(|start| start.is_settled != is_settled) {
-        ws.update(|tx| Ok(tx.set_settled(conversation, &key, is_settled)?))?;
+    let is_settled = !situation.is_changed || latest.is_some_and(|graded| graded.readiness.ready);
+    if situation.was_settled == Some(!is_settled) {
+        ws.update(|tx| Ok(tx.set_settled(conversation, &ws.worktree_key(), is_settled)?))?;
     }
-    if !is_settled {
-        let run = graded.as_ref().map(|graded| graded.run.no);
-        if ws.transact(Access::Create, |tx| {
-            Ok(tx.note_reminder(conversation, worktree.fingerprint(), run)?)
-        })? {
-            return Ok(Stop::Block(next_step(ws, graded.as_ref())));
-        }
+    let run = latest.map(|graded| graded.run.no);
+    let remind = |tx: &Tx| Ok(tx.note_reminder(conversation, worktree.fingerprint(), run)?);
+    if !is_settled && ws.transact(Access::Create, remind)? {
+        return Ok(Stop::Block(next_step(ws, latest)));
     }
-    let mut notes = match &graded {
-        Some(graded) => notes(graded),
-        None if is_changed => {
-            vec!["The agent stopped with changes that no test run covers.".to_owned()]
-        }
-        None => Vec::new(),
-    };
-    notes.extend(decisions);
-    Ok(Stop::Allow((!notes.is_empty()).then(|| format!("Shipgate: {}", notes.join(" ")))))
+    Ok(Stop::Allow(situation.for_the_person()))
+}
+
+struct Situation {
+    is_changed: bool,
+    /// None if the conversation's start was not noted.
+    was_settled: Option<bool>,
+    /// The latest run, unless the conversation has had nothing to do with it.
+    latest: Option<Graded>,
+    decisions: Vec<String>,
+}
+
+impl Situation {
+    fn read(
+        ws: &Workspace,
+        tx: &Tx,
+        conversation: &Label,
+        worktree: &Worktree,
+        seen: &Observation,
+    ) -> Result<Self> {
+        let start = tx.start_of(conversation, &ws.worktree_key())?;
+        let (is_changed, since) = match &start {
+            Some(start) => (worktree.changed_since(tx, start.content)?.is_some(), start.at),
+            None => (!worktree.is_as_committed(), Timestamp::MAX),
+        };
+        let decisions = lenient_decisions(tx, since)?;
+        let matters = |run: &Run| is_changed || run.created_at >= since || !decisions.is_empty();
+        let latest = tx.latest_run(&ws.worktree_key())?.filter(matters);
+        let latest = latest.map(|run| verify::grade_run(ws, tx, run, Some(seen))).transpose()?;
+        Ok(Self { is_changed, was_settled: start.map(|start| start.is_settled), latest, decisions })
+    }
+
+    fn for_the_person(self) -> Option<String> {
+        let untested = "The agent stopped with changes that no test run covers.";
+        let mut notes = match &self.latest {
+            Some(graded) => notes(graded),
+            None => Vec::from_iter(self.is_changed.then(|| untested.to_owned())),
+        };
+        notes.extend(self.decisions);
+        (!notes.is_empty()).then(|| format!("Shipgate: {}", notes.join(" ")))
+    }
 }
 
 /// The decisions that can make the gate easier to pass, in words.
@@ -102,20 +114,15 @@ fn lenient_decisions(tx: &Tx, since: Timestamp) -> Result<Vec<String>> {
 
 fn next_step(ws: &Workspace, graded: Option<&Graded>) -> String {
     let import = ws.voice.name(Tool::Import);
-    let mut lines = match graded {
-        None => vec!["Shipgate: the project has changed, and no test run covers it.".to_owned()],
-        Some(graded) => {
-            let mut lines =
-                vec![format!("Shipgate's verdict on the latest run: {}", graded.headline())];
-            let repair = graded.snapshot.next_step.repair.as_ref();
-            lines
-                .extend(repair.map(|repair| {
-                    format!("{}: {}", graded.snapshot.next_step.action, repair.hint)
-                }));
-            lines.extend(graded.readiness.obstacles(&[]).map(told));
-            lines
-        }
-    };
+    let mut lines = vec![match graded {
+        Some(graded) => format!("Shipgate's verdict on the latest run: {}", graded.headline()),
+        None => "Shipgate: the project has changed, and no test run covers it.".to_owned(),
+    }];
+    if let Some(Graded { snapshot, readiness, .. }) = graded {
+        let NextStep { action, repair, .. } = &snapshot.next_step;
+        lines.extend(repair.iter().map(|repair| format!("{action}: {}", repair.hint)));
+        lines.extend(readiness.obstacles(&[]).map(told));
+    }
     lines.push(format!(
         "Run the tests so that they write a report, and call {import} with it and the exit code. If you cannot get \
          a ready pass, stop again and tell the user what is left."

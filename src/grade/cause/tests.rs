@@ -420,3 +420,31 @@ fn excerpts_leave_out_wrappers_advice_and_finished_steps() {
         assert_eq!(&*cause(message).excerpt, excerpt);
     }
 }
+
+#[test]
+fn only_a_class_name_counts_as_a_raised_type() {
+    for (text, expected) in [
+        ("LoanOverdue: 3 days", true),
+        ("Library::Closed: today", true),
+        ("Overdue: 3 days", false),
+        ("loanOverdueBy: 3 days", false),
+        ("LOAN: 3 days", false),
+    ] {
+        assert_eq!(line::opens_with_type(text), expected, "{text}");
+    }
+}
+
+#[test]
+fn each_section_of_a_message_ends_where_it_should() {
+    for (message, excerpt) in [
+        ("Error: no loan\ncause: no member", "Error: no loan cause: no member"),
+        ("Traceback:\n  File \"a.py\", line 1, in a\n    b()\n  KeyError: 1", "KeyError: 1"),
+        ("KeyError: 1\nmember = 'x'\nE   KeyError: 2", "KeyError: 2"),
+        (
+            "Error: no\nIgnored nodes: a\n<p>\nCall log:\n - waiting for x",
+            "Error: no waiting for x",
+        ),
+    ] {
+        assert_eq!(&*cause(message).excerpt, excerpt);
+    }
+}

@@ -118,6 +118,31 @@ fn the_first_twenty_items_are_shown_unchanged() {
 }
 
 #[test]
+fn an_item_is_shown_once_and_only_where_it_bears_on_the_point() {
+    let items = [json!("fine"), row("fine::fine", "pass")];
+    assert_eq!(shown(&check(&[point("fine", None)], true, &items), 0), items[1..]);
+}
+
+#[test]
+fn the_room_is_dealt_to_the_byte() {
+    let dealt = |items: [&str; 2], bytes| {
+        let mut flat = flatten::Flat::default();
+        let samples = items.map(|json| {
+            flat.fill(json);
+            [sample::Sample::new(Some(json.into()), &flat, 0)]
+        });
+        let shown = sample::deal(&[&samples[0], &samples[1]], bytes);
+        shown.iter().flatten().map(|item| item.get().len()).collect::<Vec<_>>()
+    };
+    // An item takes its length and a comma; an excerpt is 168 bytes long.
+    let long = json!("x".repeat(298)).to_string();
+    assert_eq!(dealt([&long, "123"], 305), [300, 3]);
+    assert_eq!(dealt([&long, "123"], 304), [168, 3]);
+    assert_eq!(dealt(["123", "456"], 8), [3, 3]);
+    assert_eq!(dealt(["123", "456"], 7), [3]);
+}
+
+#[test]
 fn an_oversized_item_is_shown_as_an_excerpt_around_the_hint() {
     let huge = json!(format!("{}Needle{}", "x".repeat(30_000), "y".repeat(500)));
     let excerpt = json!(format!("…{}Needle{}…", "x".repeat(40), "y".repeat(114)));

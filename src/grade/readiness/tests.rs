@@ -76,6 +76,7 @@ impl Scene {
         let told = readiness.concerns.iter().map(|concern| {
             let subjects: Vec<_> = concern.subjects().collect();
             assert_eq!(concern.subject_count(), subjects.len() as u64);
+            assert!(concern.case_count != Some(0) && concern.file_count != Some(0));
             format!(
                 "{}{}({})",
                 concern.code,
@@ -216,6 +217,11 @@ fn lists_are_cut_to_the_room_that_there_is() {
     assert_eq!(lengths(&readiness), (20, 20));
     readiness.name_cases(&names(60), whole - 250);
     assert_eq!((lengths(&readiness), readiness.concerns[1].case_count), ((7, 13), Some(59)));
+    readiness.concerns[0] = readiness.concerns[1].clone().with_files(&files(&["a"]));
+    readiness.concerns[1] = Concern::new(ConcernCode::NoGit, "").with_files(&files(&paths));
+    readiness.name_cases(&names(60), usize::MAX);
+    readiness.name_cases(&names(60), json_size(&readiness) - 1);
+    assert_eq!(readiness.concerns[1].files.len(), 19);
     readiness.name_cases(&names(60), 0);
     assert_eq!(lengths(&readiness), (0, 0));
 }
