@@ -448,3 +448,9 @@ fn each_section_of_a_message_ends_where_it_should() {
         assert_eq!(&*cause(message).excerpt, excerpt);
     }
 }
+
+#[test]
+fn pytests_arguments_are_not_its_error() {
+    let message = "fault = ConnectionRefusedError: [Errno 111] Connection refused\nE   KeyError: 1";
+    assert_eq!(cause(message).bucket, Bucket::Exception);
+}
