@@ -6,13 +6,13 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::branch::{self, BranchLines};
-use super::{Reply, Workspace, features};
+use super::{Reply, Workspace, features, log};
 use crate::case::CaseId;
 use crate::error::{Error, ErrorCode, Result};
 use crate::grade::rename::Rename;
 use crate::grade::set::{CaseNo, CaseSet};
 use crate::name::{CasePattern, CriterionId, Label, Reason, Suite};
-use crate::store::{Decision, DecisionKind, Tx};
+use crate::store::{DecisionKind, Tx};
 use crate::text::{count, quote};
 use crate::tool::Tool;
 
@@ -152,7 +152,8 @@ fn rename(
         notes.title.as_ref(),
         Some(&notes.steps[..]).filter(|steps| !steps.is_empty()),
     )?;
-    log(tx, DecisionKind::Rename, branch, format!("to {new_id}, in {}", scope(args)), cases, args)?;
+    let subject = format!("to {new_id}, in {}", scope(args));
+    log::record(tx, &branch.name, DecisionKind::Rename, subject, args.reason.as_ref(), cases)?;
     Ok(new)
 }
 
@@ -162,7 +163,8 @@ fn retire(ws: &Workspace, tx: &Tx, cases: &CaseSet, args: &UpdateCase) -> Result
         branch.line(&suite).retired |= cases;
         branch.save(tx, &suite)?;
     }
-    log(tx, DecisionKind::Retire, branch, format!("in {}", scope(args)), cases, args)
+    let subject = format!("in {}", scope(args));
+    log::record(tx, &branch.name, DecisionKind::Retire, subject, args.reason.as_ref(), cases)
 }
 
 fn suites(branch: &BranchLines, args: &UpdateCase) -> Result<Vec<Suite>> {
@@ -179,18 +181,6 @@ fn suites(branch: &BranchLines, args: &UpdateCase) -> Result<Vec<Suite>> {
 
 fn scope(args: &UpdateCase) -> String {
     args.suite.as_ref().map_or("every suite".to_owned(), |suite| format!("suite {suite}"))
-}
-
-fn log(
-    tx: &Tx,
-    kind: DecisionKind,
-    branch: BranchLines,
-    subject: String,
-    cases: &CaseSet,
-    args: &UpdateCase,
-) -> Result<()> {
-    let (at, reason, cases) = (Timestamp::now(), args.reason.clone(), cases.clone());
-    Ok(tx.record_decision(&Decision { at, kind, branch: branch.name, subject, reason, cases })?)
 }
 
 /// The case with this id, or all that it matches as a pattern: at least one.

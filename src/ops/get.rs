@@ -18,7 +18,7 @@ use crate::name::{CasePattern, RunId};
 use crate::store::{CaseNotes, Measures, Run, Tx};
 use crate::text::{self, count};
 use crate::tool::Tool;
-use crate::words::Word;
+use crate::words;
 
 const LISTED_MESSAGE_BYTES: usize = 600;
 const HISTORY_RUNS: usize = 50;
@@ -46,19 +46,14 @@ impl From<Status> for Listing {
     }
 }
 
-impl std::str::FromStr for Listing {
-    type Err = String;
-
-    fn from_str(word: &str) -> std::result::Result<Self, String> {
-        let listing = Self::parse(word).or_else(|| Status::from_word(word).map(Self::from));
-        listing.ok_or_else(|| format!("use one of {}", Self::choices()))
-    }
-}
-
+/// Also takes the synonyms of a status.
 fn listing<'de, D: serde::Deserializer<'de>>(
     deserializer: D,
 ) -> std::result::Result<Option<Listing>, D::Error> {
-    String::deserialize(deserializer)?.parse().map(Some).map_err(serde::de::Error::custom)
+    let word = String::deserialize(deserializer)?;
+    let listing =
+        Status::from_word(&word).map_or_else(|| words::parse(&word), |status| Ok(status.into()));
+    listing.map(Some).map_err(serde::de::Error::custom)
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -124,8 +124,9 @@ impl<'a> Intake<'a> {
 
         let mut results = Results::default();
         cases.iter().zip(&numbers).for_each(|(case, &no)| results.add(no, &case.outcome));
-        let setup_failures = self.save_details(ws, cases, &numbers, &results.all())?;
-        self.save_measures(cases, &numbers, &results.all())?;
+        let incoming = results.all();
+        let setup_failures = self.save_details(ws, cases, &numbers, &incoming)?;
+        self.save_measures(cases, &numbers, &incoming)?;
         results.faults = setup_failures - &branch.all(|line| line.tests.clone());
 
         let run = &mut self.run;
@@ -134,7 +135,7 @@ impl<'a> Intake<'a> {
         let mut at = self.site.at;
         match source {
             Source::Reports(written) => {
-                run.locked |= &results.all();
+                run.locked |= &incoming;
                 at = at.min(written);
             }
             Source::Caller => run.marks.self_reported = true,

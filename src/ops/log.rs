@@ -1,4 +1,4 @@
-//! `shipgate log`.
+//! The log of decisions: adding to it, and `shipgate log`.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -6,8 +6,9 @@ use serde::Serialize;
 use super::{Workspace, cases};
 use crate::case::CaseId;
 use crate::error::Result;
+use crate::grade::set::CaseSet;
 use crate::name::{Branch, Reason};
-use crate::store::{Decision, DecisionKind};
+use crate::store::{Decision, DecisionKind, Tx};
 
 #[derive(Serialize)]
 pub struct Log {
@@ -25,6 +26,25 @@ pub struct Entry {
     pub reason: Option<Reason>,
     pub case_ids: Vec<CaseId>,
     pub case_count: u64,
+}
+
+pub(super) fn record(
+    tx: &Tx,
+    branch: &Branch,
+    kind: DecisionKind,
+    subject: String,
+    reason: Option<&Reason>,
+    cases: &CaseSet,
+) -> Result<()> {
+    let (branch, reason, cases) = (branch.clone(), reason.cloned(), cases.clone());
+    Ok(tx.record_decision(&Decision {
+        at: Timestamp::now(),
+        kind,
+        branch,
+        subject,
+        reason,
+        cases,
+    })?)
 }
 
 pub fn log(ws: &Workspace) -> Result<Log> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::branch::BranchLines;
 use super::verify::{self, Graded};
-use super::{Reply, Workspace, sessions};
+use super::{Reply, Workspace, log, sessions};
 use crate::error::{Error, ErrorCode, Result};
 use crate::grade::concern::ConcernCode;
 use crate::grade::line::Line;
@@ -15,7 +15,7 @@ use crate::grade::session::Event;
 use crate::grade::set::CaseSet;
 use crate::grade::snapshot::Verdict;
 use crate::name::{Label, Reason, ReleaseId, RunId, SessionId, Suite};
-use crate::store::{Decision, DecisionKind, Run, Tx};
+use crate::store::{DecisionKind, Run};
 use crate::text::{count, quote};
 use crate::tool::Tool;
 
@@ -64,7 +64,7 @@ pub fn freeze(ws: &Workspace, args: Freeze) -> Result<Reply<Frozen>> {
             format!("{}: {added} added, {} removed", count(after.len(), "case"), removed.len());
         let kind = if replaces { DecisionKind::Replace } else { DecisionKind::Freeze };
         let subject = format!("baseline of suite {} from {}, {change}", run.suite, run.id);
-        log(tx, &run, kind, subject, args.reason.as_ref(), &removed)?;
+        log::record(tx, &run.branch, kind, subject, args.reason.as_ref(), &removed)?;
         let body = Frozen {
             test_run_id: run.id,
             suite: run.suite,
@@ -118,13 +118,27 @@ pub fn ship(ws: &Workspace, args: Ship) -> Result<Reply<Shipped>> {
         tx.pin_run(run.no)?;
         for concern in readiness.obstacles(&[]) {
             let subject = format!("{} in {release_id}", concern.code);
-            log(tx, &run, DecisionKind::Accept, subject, args.reason.as_ref(), &concern.cases)?;
+            log::record(
+                tx,
+                &run.branch,
+                DecisionKind::Accept,
+                subject,
+                args.reason.as_ref(),
+                &concern.cases,
+            )?;
         }
         let version = args.version.as_ref().map(|version| format!(" ({})", quote(version)));
         let subject = format!("{release_id}{} from {}", version.unwrap_or_default(), run.id);
         let message =
             format!("Recorded release {subject}. Nothing was tagged, pushed or deployed.");
-        log(tx, &run, DecisionKind::Ship, subject, args.reason.as_ref(), &CaseSet::default())?;
+        log::record(
+            tx,
+            &run.branch,
+            DecisionKind::Ship,
+            subject,
+            args.reason.as_ref(),
+            &CaseSet::default(),
+        )?;
 
         let accepted = readiness.obstacles(&[]).map(|concern| concern.code).collect();
         let body = Shipped {
@@ -166,23 +180,4 @@ fn require_shippable(ws: &Workspace, graded: &Graded, accept: &[ConcernCode]) ->
         return Err(ErrorCode::NotShippable.with(hint));
     }
     Ok(())
-}
-
-fn log(
-    tx: &Tx,
-    run: &Run,
-    kind: DecisionKind,
-    subject: String,
-    reason: Option<&Reason>,
-    cases: &CaseSet,
-) -> Result<()> {
-    let (at, branch) = (Timestamp::now(), run.branch.clone());
-    Ok(tx.record_decision(&Decision {
-        at,
-        kind,
-        branch,
-        subject,
-        reason: reason.cloned(),
-        cases: cases.clone(),
-    })?)
 }

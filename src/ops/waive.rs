@@ -7,14 +7,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::branch::BranchLines;
-use super::{Reply, Workspace, cases, features};
+use super::{Reply, Workspace, cases, features, log};
 use crate::case::CaseId;
 use crate::error::{Error, Result};
 use crate::grade::criteria::Waiver;
 use crate::grade::rename;
 use crate::grade::set::CaseSet;
 use crate::name::{CasePattern, CriterionId, Reason};
-use crate::store::{Decision, DecisionKind};
+use crate::store::DecisionKind;
 use crate::text::count;
 use crate::tool::Tool;
 
@@ -88,15 +88,7 @@ pub fn waive(ws: &Workspace, args: Waive) -> Result<Reply<Waived>> {
                 ),
             ),
         };
-        let reason = args.reason.clone();
-        tx.record_decision(&Decision {
-            at: now,
-            kind,
-            branch: branch.name,
-            subject,
-            reason,
-            cases: concerned,
-        })?;
+        log::record(tx, &branch.name, kind, subject, args.reason.as_ref(), &concerned)?;
         let body = Waived { waived_case_ids: cases::listed(tx, &waived)?, waived: waived.len() };
         Ok(Reply::new(ws, message, body, &[Tool::Verify]))
     })
