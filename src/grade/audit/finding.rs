@@ -56,6 +56,9 @@ pub struct Finding {
     /// expected value edited in place.
     #[serde(skip)]
     pub replaces_input: bool,
+    /// For `test_removed`: a name that the test used has left the code.
+    #[serde(skip)]
+    pub went_with_code: bool,
 }
 
 /// What a finding is about.
@@ -90,6 +93,7 @@ impl<'a> Subject<'a> {
             test_before: self.test_before.cloned(),
             test_after: self.test_after.cloned(),
             replaces_input: false,
+            went_with_code: false,
         }
     }
 

@@ -125,10 +125,11 @@ impl<'a> Removals<'a> {
             subject.note(FindingKind::TestRemoved, edit, format!("A {noun} is gone, and {why}."))
         };
         if let Some(name) = self.code.removed(terms) {
-            note(&format!(
+            let why = format!(
                 "so is \"{}\" from the code; make sure that both were meant to go",
                 quote(name)
-            ))
+            );
+            Finding { went_with_code: true, ..note(&why) }
         } else if self.are_replaced(checks) {
             note("there are new checks of the same code; make sure that they cover what it did")
         } else if subject.test_before.is_some_and(|test| self.is_in_a_removed_feature(&test.file)) {

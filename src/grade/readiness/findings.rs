@@ -112,7 +112,8 @@ fn weakens(finding: &Finding) -> bool {
         CheckLoosened, CheckRemoved, ExpectationChanged, TestDisabled, TestEmptied, TestRemoved,
     };
     match finding.kind {
-        TestRemoved | TestDisabled | TestEmptied | CheckLoosened | CheckRemoved => true,
+        TestRemoved => !finding.went_with_code,
+        TestDisabled | TestEmptied | CheckLoosened | CheckRemoved => true,
         ExpectationChanged => finding.replaces_input,
         _ => false,
     }
