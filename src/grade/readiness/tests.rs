@@ -173,6 +173,7 @@ fn note(kind: FindingKind, test: &str) -> Finding {
         test_before: Some(name.clone()),
         test_after: Some(name),
         replaces_input: false,
+        went_with_code: false,
     }
 }
 
