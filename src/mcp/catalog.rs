@@ -162,7 +162,8 @@ static CATALOG: LazyLock<[Entry; 18]> = LazyLock::new(|| {
             Reads,
             ops::verify_plan,
             "Call after a task. Checks each of a plan's points against evidence, a report or a stored run. A \
-             mention of the hint satisfies a point, even by a failed test, unless strict is true.",
+             mention of the hint satisfies a point, but not in the id of a failed or skipped test. With strict, \
+             only a passed test does.",
         ),
     ]
 });

@@ -76,12 +76,14 @@ fn numbers_and_key_order_are_as_the_caller_wrote_them() {
 }
 
 #[test]
-fn a_failed_test_satisfies_a_mention_with_a_warning_and_never_a_strict_point() {
+fn a_failed_test_satisfies_a_point_only_if_that_asks_for_a_mention() {
     let p = Project::new();
     p.write("report.json", REPORT);
-    let points = json!(["test_due", "test_fine", "test_cut_short", "duration 1.50"]);
+    let points = json!(["test_due", "test_fine", "test_cut_short", "duration 1.50", {"description": "test_fine", "expect": "mentioned"}]);
     let lax = verify(&p, points.clone(), json!({"auto_discover": true}));
-    assert_eq!((lax["status"].text(), lax["warnings"].each("id")), ("passed", vec!["CP2", "CP3"]));
+    assert_eq!((lax["status"].text(), &lax["unmet"]), ("incomplete", &json!(["CP2", "CP3"])));
+    assert!(lax["checklist"][1]["reason"].text().contains("failed"));
+    assert_eq!(lax["warnings"].each("id"), ["CP5"]);
     let sources = json!({"explicit_count": 0, "autodiscovered": true, "autodiscovered_count": 3, "report_path": p.root.join("report.json")});
     assert_eq!(lax["evidence_sources"], sources);
     assert_eq!(
@@ -100,9 +102,11 @@ fn test_rows_come_from_any_report_a_stored_run_or_the_caller() {
         json!({"test_run_id": "latest"}),
         json!({"evidence": given}),
     ] {
-        source["strict"] = json!(true);
         let points = json!(["test_no_fine_when_on_time", "test_fine_is_capped", {"description": "test_fine_is_capped", "expect": "failed"}]);
-        assert_eq!(verify(&p, points, source)["unmet"], json!(["CP2"]));
+        for strict in [false, true] {
+            source["strict"] = json!(strict);
+            assert_eq!(verify(&p, points.clone(), source.clone())["unmet"], json!(["CP2"]));
+        }
     }
 }
 

@@ -40,7 +40,8 @@ pub struct Checker<'a> {
 #[derive(Clone)]
 struct Tally<'a> {
     point: &'a Point,
-    expect: Expect,
+    /// None asks for a mention, other than in the id of a test that did not pass.
+    expect: Option<Expect>,
     hint: String,
     /// The last item that mentioned the hint, counted from 1.
     last_item: u64,
@@ -50,12 +51,14 @@ struct Tally<'a> {
     fixed_rows: u64,
     failed_rows: u64,
     other_rows: u64,
+    /// Rows that did not pass, and whose ids hold the hint.
+    unpassed_ids: u64,
     samples: Vec<Sample>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(points: &'a [Point], strict: bool) -> Result<Self, BuildError> {
-        let default = if strict { Expect::Passed } else { Expect::Mentioned };
+        let default = strict.then_some(Expect::Passed);
         let tallies: Vec<_> = points.iter().map(|point| Tally::new(point, default)).collect();
         let matcher = AhoCorasick::new(tallies.iter().map(|tally| &tally.hint))?;
         Ok(Self {
@@ -69,7 +72,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn expects(&self, wanted: &[Expect]) -> bool {
-        self.tallies.iter().any(|tally| wanted.contains(&tally.expect))
+        self.tallies.iter().filter_map(|tally| tally.expect).any(|expect| wanted.contains(&expect))
     }
 
     pub fn note_fixed<'i>(&mut self, ids: impl Iterator<Item = &'i CaseId>) {
@@ -113,16 +116,16 @@ impl<'a> Checker<'a> {
             checklist,
             unmet,
             summary: Summary { total, satisfied: total - unsatisfied, unsatisfied },
-            warnings: self.tallies.iter().filter_map(Tally::warning).collect(),
+            warnings: self.tallies.iter().filter_map(|tally| tally.warning(self.items)).collect(),
         }
     }
 }
 
 impl<'a> Tally<'a> {
-    fn new(point: &'a Point, default: Expect) -> Self {
+    fn new(point: &'a Point, default: Option<Expect>) -> Self {
         Self {
             point,
-            expect: point.expect.unwrap_or(default),
+            expect: point.expect.or(default),
             hint: point.verification_hint.to_lowercase(),
             last_item: 0,
             matched: 0,
@@ -131,6 +134,7 @@ impl<'a> Tally<'a> {
             fixed_rows: 0,
             failed_rows: 0,
             other_rows: 0,
+            unpassed_ids: 0,
             samples: Vec::new(),
         }
     }
@@ -142,11 +146,15 @@ impl<'a> Tally<'a> {
         is_stale: bool,
         fixed: &HashSet<String>,
     ) -> bool {
-        let needs_a_test = matches!(self.expect, Expect::Passed | Expect::Failed | Expect::Fixed);
+        let needs_a_test =
+            matches!(self.expect, Some(Expect::Passed | Expect::Failed | Expect::Fixed));
         if needs_a_test && !row.is_some_and(|(id, _)| contains_whole(id, &self.hint)) {
             return false;
         }
         self.matched += 1;
+        self.unpassed_ids += u64::from(
+            row.is_some_and(|(id, status)| *status != Status::Pass && id.contains(&self.hint)),
+        );
         match row {
             Some((_, Status::Pass)) if is_stale => self.stale_rows += 1,
             Some((id, Status::Pass)) => {
@@ -162,8 +170,17 @@ impl<'a> Tally<'a> {
 
     /// Why the point is not satisfied.
     fn objection(&self, items: u64) -> Option<&'static str> {
-        match self.expect {
-            _ if items == 0 => Some("There is no evidence."),
+        if items == 0 {
+            return Some("There is no evidence.");
+        }
+        if self.expect.is_none() && self.matched > 0 && self.matched == self.unpassed_ids {
+            return Some(if self.failed_rows > 0 {
+                "Only tests with the hint in their id mention it: none passed, and at least one failed."
+            } else {
+                "Only tests with the hint in their id mention it, and they were skipped or did not run."
+            });
+        }
+        match self.expect.unwrap_or(Expect::Mentioned) {
             Expect::Mentioned if self.matched == 0 => Some("No evidence mentions the hint."),
             Expect::Absent if self.matched > 0 => Some("The evidence mentions the hint."),
             Expect::Passed | Expect::Failed | Expect::Fixed if self.matched == 0 => {
@@ -204,9 +221,12 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn warning(&self) -> Option<Warning> {
-        let only_unpassed = self.matched > 0 && self.matched == self.failed_rows + self.other_rows;
-        (self.expect == Expect::Mentioned && only_unpassed).then(|| Warning {
+    /// For a point that a mention satisfies, such as one in a failure's message.
+    fn warning(&self, items: u64) -> Option<Warning> {
+        let is_met_by_mention = matches!(self.expect, None | Some(Expect::Mentioned))
+            && self.objection(items).is_none();
+        let only_unpassed = self.matched == self.failed_rows + self.other_rows;
+        (is_met_by_mention && only_unpassed).then(|| Warning {
             code: WarningCode::OnlyUnpassedTests,
             id: Some(self.point.id.clone()),
             detail: "Only tests that did not pass mention the hint. Use strict to require a pass."

@@ -42,6 +42,7 @@ pub enum Kind {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Expect {
+    /// Any item holds it, even the row of a test that failed.
     Mentioned,
     Passed,
     Failed,

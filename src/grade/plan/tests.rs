@@ -85,19 +85,39 @@ fn each_expectation_and_its_reason() {
 }
 
 #[test]
-fn a_point_met_only_by_tests_that_did_not_pass_is_flagged() {
+fn the_id_of_a_test_that_did_not_pass_satisfies_only_a_point_that_asks_for_a_mention() {
     let evidence = [
-        row("fine", "fail"),
-        row("fine renew", "skip"),
-        row("due hold", "fail"),
-        row("due", "pass"),
-        json!("hold"),
+        row("test_fine[a]", "fail"),
+        row("test_fine[b]", "skip"),
+        row("test_renew", "skip"),
+        row("test_lend", "pending"),
+        row("test_due_soon", "fail"),
+        row("test_due", "pass"),
+        row("test_hold", "fail"),
+        json!("test_hold is known"),
     ];
-    let flagged = mentions(&["fine", "renew", "due", "hold", "none"], &evidence).warnings;
-    assert_eq!(
-        flagged.iter().filter_map(|warning| warning.id.as_deref()).collect::<Vec<_>>(),
-        ["fine", "renew"]
-    );
+    for (hint, reason) in [
+        ("FINE", "failed"),
+        ("st_ren", "skipped"),
+        ("lend", "did not run"),
+        ("due", ""),
+        ("hold", ""),
+        ("test_renew status skip", ""),
+    ] {
+        let entry = &mentions(&[hint], &evidence).checklist[0];
+        assert_eq!(entry.satisfied, reason.is_empty(), "{hint}");
+        assert!(entry.reason.unwrap_or_default().contains(reason), "{entry:?}");
+        let asked = check(&[point(hint, Some(Expect::Mentioned))], true, &evidence);
+        assert_eq!(asked.status, PlanStatus::Passed, "{hint}");
+    }
+}
+
+#[test]
+fn a_point_met_only_by_the_message_of_a_failure_is_flagged() {
+    let evidence = [json!({"id": "fine", "status": "fail", "message": "rate is 7"}), json!("due")];
+    let flagged = mentions(&["fine", "rate", "due", "none"], &evidence).warnings;
+    let flagged: Vec<_> = flagged.iter().filter_map(|warning| warning.id.as_deref()).collect();
+    assert_eq!(flagged, ["rate"]);
     assert!(check(&[point("fine", Some(Expect::Failed))], false, &evidence).warnings.is_empty());
 }
 
