@@ -82,7 +82,7 @@ fn an_exported_baseline_gates_where_there_is_no_store() {
     p.freeze("sms fine due");
     p.cli("waive sms --reason 'Says \"no\"' --expires 2999-01-01");
     let exported = p.cli("baseline export").stdout;
-    let expected = "# shipgate baseline 1\nfrozen \"due\"\nfrozen \"fine\"\nfrozen \"sms\"\nwaived \"sms\" \"Says \\\"no\\\"\" \"2999-01-01T00:00:00Z\"\n";
+    let expected = "# shipgate baseline 2\nfrozen \"due\"\nfrozen \"fine\"\nfrozen \"sms\"\nwaived \"sms\" \"Says \\\"no\\\"\" \"2999-01-01T00:00:00Z\"\n";
     assert_eq!(exported, expected);
 
     let grade = |baseline: &[u8], results| {
@@ -99,7 +99,7 @@ fn an_exported_baseline_gates_where_there_is_no_store() {
     }
     assert_eq!(grade(exported.replace("2999", "2001").as_bytes(), "due fine sms:fail"), 1);
     assert_eq!(grade(format!("{exported}<<<<<<< ours\n").as_bytes(), "due fine"), 2);
-    assert_eq!(grade(exported.replace("baseline 1", "baseline 3").as_bytes(), "due fine"), 2);
+    assert_eq!(grade(exported.replace("baseline 2", "baseline 3").as_bytes(), "due fine"), 2);
     let report = junit("due fine hold:fail");
     assert_eq!([grade(report.as_bytes(), "due fine"), grade(report.as_bytes(), "due")], [0, 1]);
 }

@@ -1,12 +1,13 @@
 //! The exported baseline: a sorted text file, one case a line, with its texts as JSON strings.
 //!
 //! ```text
-//! # shipgate baseline 1
+//! # shipgate baseline 2
 //! frozen "ID"
 //! waived "ID" "REASON" "EXPIRY, IF ANY"
+//! accepted "FINDING" "WHAT IT IS" "REASON"
 //! ```
 //!
-//! Format 2 adds `accepted "FINDING" "WHAT IT IS" "REASON"`. A file with none is still format 1.
+//! Format 1, which has no `accepted` lines, is read too.
 
 use std::fs::File;
 use std::io::Read;
@@ -25,7 +26,8 @@ use crate::ops::checked_out::CheckedOut;
 use crate::report::{self, Stdin};
 
 const HEADER: &str = "# shipgate baseline ";
-const VERSIONS: [&str; 2] = ["1", "2"];
+const VERSION: &str = "2";
+const READ_VERSIONS: [&str; 2] = ["1", VERSION];
 const MAX_BYTES: u64 = 1 << 30;
 
 #[derive(Default)]
@@ -51,7 +53,7 @@ pub fn export_baseline(ws: &Workspace, suite: Option<Suite>) -> Result<String> {
         let names = tx.names(&(waivers.cases() | &frozen))?;
 
         let accepted = tx.acceptances()?;
-        let mut lines = vec![format!("{HEADER}{}\n", VERSIONS[usize::from(!accepted.is_empty())])];
+        let mut lines = vec![format!("{HEADER}{VERSION}\n")];
         lines.extend(accepted.iter().map(|accepted| {
             line("accepted", &[&accepted.finding, &accepted.subject, &accepted.reason])
         }));
@@ -106,7 +108,7 @@ impl Baseline {
             return Err("it is empty; write it again with `shipgate baseline export`".to_owned());
         }
         let version = lines.next().and_then(|(header, _)| header.strip_prefix(HEADER));
-        if !version.is_some_and(|version| VERSIONS.contains(&version)) {
+        if !version.is_some_and(|version| READ_VERSIONS.contains(&version)) {
             return Err("this baseline is in a newer format; upgrade Shipgate".to_owned());
         }
         let mut baseline = Self::default();
