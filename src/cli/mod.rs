@@ -25,9 +25,7 @@ use self::args::Cli;
 use self::exit::Exit;
 
 pub fn run() -> Exit {
-    // Clients start the server bare, and need not wait for the grammar to be built.
-    let parsed = if std::env::args_os().len() > 1 { Cli::try_parse() } else { Ok(Cli::default()) };
-    let cli = match parsed {
+    let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => {
             // Nothing can be done about help that cannot be printed.

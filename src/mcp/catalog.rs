@@ -228,11 +228,6 @@ impl Entry {
     }
 }
 
-/// Has the schemas made while the server starts. Without a thread, the first request makes them.
-pub fn prepare() {
-    let _ = std::thread::Builder::new().spawn(|| LazyLock::force(&CATALOG));
-}
-
 /// By either spelling.
 pub fn find(name: &str) -> Option<&'static Entry> {
     let spellings = [ToolNaming::Dotted, ToolNaming::Underscore];

@@ -18,7 +18,6 @@ use crate::worktree::git;
 
 /// Serves until the client leaves. `naming` overrides the spelling that the client's name suggests.
 pub fn serve(start: PathBuf, naming: Option<ToolNaming>) -> io::Result<()> {
-    catalog::prepare();
     if io::stdin().is_terminal() {
         eprintln!(
             "Shipgate is waiting for an MCP client on standard input; Ctrl-C ends it.\n\

@@ -1,8 +1,6 @@
 //! Shows a checker the evidence from each source: the caller, a report, a stored run.
 
 use std::path::Path;
-use std::sync::mpsc;
-use std::{mem, thread};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
@@ -82,42 +80,18 @@ pub fn show_report(
     Ok(cases.len() as u64)
 }
 
-/// Returns the number of rows, or None if the file is no pytest-json-report. One thread reads while
-/// another matches, since each takes about half of the time.
+/// Returns the number of rows, or None if the file is no pytest-json-report.
 fn show_pytest_rows(
     ws: &Workspace,
     checker: &mut Checker,
     path: &Path,
 ) -> std::result::Result<Option<u64>, ReportError> {
-    const BATCH_BYTES: usize = 64 << 10;
-    // JSON text never holds a NUL.
-    const SEPARATOR: char = '\0';
-    thread::scope(|scope| {
-        let (sender, batches) = mpsc::sync_channel::<String>(4);
-        scope.spawn(move || {
-            for batch in batches {
-                for json in batch.split_terminator(SEPARATOR) {
-                    checker.observe(&Item {
-                        json,
-                        test_row: &|| test_row(&serde_json::from_str(json).ok()?),
-                    });
-                }
-            }
-        });
-        // Sending fails only if the matcher has panicked, which the scope passes on.
-        let send = |batch| drop(sender.send(batch));
-        let (mut batch, mut rows) = (String::new(), 0);
-        let is_pytest = report::pytest_rows(path, &*ws.progress, &mut |json| {
-            rows += 1;
-            batch.push_str(json);
-            batch.push(SEPARATOR);
-            if batch.len() >= BATCH_BYTES {
-                send(mem::replace(&mut batch, String::with_capacity(2 * BATCH_BYTES)));
-            }
-        })?;
-        send(batch);
-        Ok(is_pytest.then_some(rows))
-    })
+    let mut rows = 0;
+    let is_pytest = report::pytest_rows(path, &*ws.progress, &mut |json| {
+        rows += 1;
+        checker.observe(&Item { json, test_row: &|| test_row(&serde_json::from_str(json).ok()?) });
+    })?;
+    Ok(is_pytest.then_some(rows))
 }
 
 /// Returns the number of rows.
