@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::flatten::Flat;
+use super::points::{Expect, Point};
 use super::sample::{self, MAX_SAMPLES, Sample};
-use super::{Expect, Point};
 use crate::model::case::{CaseId, Status};
 
 pub struct Item<'a> {

@@ -6,9 +6,11 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::argument::Checked;
 use super::evidence::{self, Given};
 use super::lookup::{self, PlanSource};
-use super::{Checked, present, project_root, resolve};
+use super::paths::{project_root, resolve};
+use super::present;
 use crate::grade::plan::{Checker, Checklist, Kind, Warning, WarningCode};
 use crate::model::error::{ErrorCode, Result};
 use crate::model::ids::{BadName, PlanId, RunId};

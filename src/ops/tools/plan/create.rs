@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::argument::Checked;
 use super::draft::{self, Draft};
-use super::{Checked, lookup};
+use super::lookup;
 use crate::grade::plan::{Kind, Plan};
 use crate::model::error::{ErrorCode, Result};
 use crate::model::text::MAX_MESSAGE_BYTES;

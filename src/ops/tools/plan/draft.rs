@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::Checked;
+use super::argument::Checked;
 use crate::grade::plan::{Expect, MAX_POINTS, Point};
 use crate::model::error::{ErrorCode, Result};
 use crate::model::text::{MAX_MESSAGE_BYTES, MAX_NAME_BYTES, quote};

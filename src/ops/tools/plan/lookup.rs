@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use super::argument::Checked;
 use super::draft::{self, Draft};
-use super::{Checked, project_root, resolve};
+use super::paths::{project_root, resolve};
 use crate::grade::plan::{Kind, Plan};
 use crate::model::error::Result;
 use crate::model::ids::PlanId;
