@@ -50,6 +50,7 @@ fn claude_code_asks_the_person_before_the_gate_is_eased() {
     let rules = after["permissions"]["ask"].as_array().unwrap();
     assert_eq!(json!(rules[..asked.len()]), json!(asked));
     assert!(rules.contains(&json!("Bash(shipgate waive *)")));
+    assert!(rules.contains(&json!("Bash(shipgate adopt *)")));
     assert_eq!(after["hooks"]["Stop"][1]["hooks"][0]["args"], json!(["hook"]));
     assert_eq!(
         after["permissions"]["allow"].as_array().unwrap().len(),
@@ -81,6 +82,27 @@ fn every_client_gets_a_hook_and_remove_takes_out_all_that_was_written() {
     p.cli("init --remove");
     assert_eq!(p.git("status --porcelain"), "", "{}", p.git("diff"));
     assert!(p.cli("init --remove").stdout.contains("nothing to take out"));
+}
+
+#[test]
+fn the_prompt_is_hooked_also_where_an_earlier_init_did_not() {
+    let p = Project::new();
+    for (words, file, prompt) in [
+        ("claude --hook", ".claude/settings.json", "UserPromptSubmit"),
+        ("claude --user", "../.claude/settings.json", "UserPromptSubmit"),
+        ("codex --hook", ".codex/hooks.json", "UserPromptSubmit"),
+        ("cursor --hook", ".cursor/hooks.json", "beforeSubmitPrompt"),
+        ("gemini --hook", ".gemini/settings.json", "BeforeAgent"),
+        ("vscode --hook", ".github/hooks/shipgate.json", "UserPromptSubmit"),
+    ] {
+        p.cli(&format!("init {words}"));
+        let mut earlier = settings(&p, file);
+        let hooks = earlier["hooks"].clone();
+        assert!(earlier["hooks"].as_object_mut().unwrap().remove(prompt).is_some(), "{words}");
+        p.write(file, earlier.to_string());
+        p.cli(&format!("init {words}"));
+        assert_eq!(settings(&p, file)["hooks"], hooks, "{words}");
+    }
 }
 
 #[test]

@@ -27,7 +27,8 @@ const EVERYDAY: [Tool; 13] = [
 ];
 const FOR_THE_PERSON: [Tool; 5] =
     [Tool::Accept, Tool::Waive, Tool::UpdateCase, Tool::Freeze, Tool::Ship];
-pub const COMMANDS_FOR_THE_PERSON: [&str; 5] = ["accept", "waive", "retire", "rename", "freeze"];
+pub const COMMANDS_FOR_THE_PERSON: [&str; 6] =
+    ["accept", "adopt", "waive", "retire", "rename", "freeze"];
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::IntoStaticStr, strum::VariantArray,
@@ -70,6 +71,7 @@ impl Client {
                         entry: json!({"command": line, "matcher": (asking.as_str())}),
                     },
                     Setting::Hook { event: "sessionStart", entry: json!({"command": line}) },
+                    Setting::Hook { event: "beforeSubmitPrompt", entry: json!({"command": line}) },
                     Setting::Hook {
                         event: "stop",
                         entry: json!({"command": line, "loop_limit": 5}),
@@ -83,7 +85,7 @@ impl Client {
             Self::Vscode => {
                 let mut settings =
                     vec![Setting::Hook { event: "PreToolUse", entry: hook(HOOK_SECONDS) }];
-                settings.extend(hooks("Stop", hook(HOOK_SECONDS)));
+                settings.extend(hooks(["UserPromptSubmit", "Stop"], hook(HOOK_SECONDS)));
                 vec![
                     file(".vscode/mcp.json", Allowed, server("servers", in_editor())),
                     file(".github/hooks/shipgate.json", Allowed, settings),
@@ -101,7 +103,7 @@ impl Client {
                 file(
                     ".codex/hooks.json",
                     Refused,
-                    hooks("Stop", json!({"hooks": [(hook(HOOK_SECONDS))]})),
+                    hooks(["UserPromptSubmit", "Stop"], json!({"hooks": [(hook(HOOK_SECONDS))]})),
                 ),
             ],
             Self::Gemini => {
@@ -112,7 +114,7 @@ impl Client {
                 let hook = || hook(HOOK_SECONDS * 1000);
                 let entry = json!({"matcher": "run_shell_command", "hooks": [(hook())]});
                 settings.push(Setting::Hook { event: "BeforeTool", entry });
-                settings.extend(hooks("AfterAgent", json!({"hooks": [(hook())]})));
+                settings.extend(hooks(["BeforeAgent", "AfterAgent"], json!({"hooks": [(hook())]})));
                 vec![file(".gemini/settings.json", Allowed, settings)]
             }
         }
@@ -128,8 +130,8 @@ fn file(name: &'static str, comments: Comments, settings: Vec<Setting>) -> Setti
     SettingsFile { name, contents: Contents::Json(comments, settings) }
 }
 
-fn hooks(stop: &'static str, entry: CstInputValue) -> Vec<Setting> {
-    ["SessionStart", stop].map(|event| Setting::Hook { event, entry: entry.clone() }).into()
+fn hooks([prompt, stop]: [&'static str; 2], entry: CstInputValue) -> Vec<Setting> {
+    ["SessionStart", prompt, stop].map(|event| Setting::Hook { event, entry: entry.clone() }).into()
 }
 
 fn claude_settings(program: &str, args: &[&str]) -> Vec<Setting> {
@@ -150,7 +152,7 @@ fn claude_settings(program: &str, args: &[&str]) -> Vec<Setting> {
     let args = CstInputValue::Array(args.iter().map(|&word| word.into()).collect());
     let hook =
         json!({"type": "command", "command": program, "args": args, "timeout": HOOK_SECONDS});
-    settings.extend(hooks("Stop", json!({"hooks": [hook]})));
+    settings.extend(hooks(["UserPromptSubmit", "Stop"], json!({"hooks": [hook]})));
     settings
 }
 
