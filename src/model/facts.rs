@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::outline::TestOutline;
-use super::term::{Form, Term, digest};
+use super::term::{Digest, Form, State, Term, digest};
 use super::text::{head, one_line};
 
 const MAX_EXCERPT_BYTES: usize = 240;
@@ -25,6 +25,23 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
+    /// The start of a file whose text is not needed.
+    pub fn start_of(path: &str) -> Self {
+        let file = Arc::new(SourceFile { path: path.to_owned(), text: String::new() });
+        Self { file, line: 1, bytes: 0..0 }
+    }
+
+    /// It, and some of what is beside it on its first and last line.
+    pub fn in_context(&self) -> &str {
+        let (text, Range { start, end }) = (&*self.file.text, self.bytes.clone());
+        let from = text.floor_char_boundary(start.saturating_sub(MAX_EXCERPT_BYTES));
+        let to = text.floor_char_boundary(end + MAX_EXCERPT_BYTES);
+        let left = text.get(from..start).and_then(|left| left.rfind('\n'));
+        let right = text.get(end..to).and_then(|right| right.find('\n'));
+        let bytes = left.map_or(from, |left| from + left)..right.map_or(to, |right| end + right);
+        text.get(bytes).unwrap_or_default().trim()
+    }
+
     /// Its start, on one line.
     pub fn text(&self) -> String {
         let text = self.file.text.get(self.bytes.clone()).unwrap_or_default();
@@ -39,6 +56,47 @@ pub enum Collected {
     /// It lies among tests, but runners take such a name only when told to.
     IfConfigured,
     Yes,
+}
+
+/// One version of a test file.
+#[derive(Debug)]
+pub enum Reading {
+    Absent,
+    Unreadable(Unreadable),
+    Read(FileFacts),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unreadable {
+    UnknownLanguage,
+    /// Or it cannot be opened.
+    TooLarge,
+    /// It has NUL bytes, as UTF-16 without a byte-order mark does.
+    NotText,
+    Generated,
+    /// It nests too deep, or takes too long to parse or to follow.
+    TooComplex,
+}
+
+#[derive(Debug, Default)]
+pub struct FileFacts {
+    pub tests: Vec<TestFacts>,
+    pub helpers: Vec<Helper>,
+    /// The paths of test files that are built only because this one names them.
+    pub submodules: Vec<String>,
+    /// The pieces that the grammar does not understand. The rest is read without them.
+    pub unparsed: Vec<Excerpt>,
+    /// Some of its code looks like tests, but of no known library.
+    pub has_unknown_tests: bool,
+}
+
+/// What the tests of other files may depend on.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum Helper {
+    /// `body` is a hash that layout and comments do not change.
+    CheckingFunction { name: String, body: u64 },
+    /// It may skip the tests of the classes that extend it.
+    SkippingClass(String),
 }
 
 /// A test with its helpers followed and its tables unrolled.
@@ -77,7 +135,7 @@ pub struct Check {
     pub subtest: Option<Arc<str>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
     Enforced,
     /// It runs only under some condition.
@@ -93,6 +151,11 @@ impl Check {
         self.standing <= Standing::Conditional
     }
 
+    /// Whether a known library says what it asks, as opposed to its being named like a check.
+    pub fn is_understood(&self) -> bool {
+        !self.is_incidental && self.claim.demand != Demand::unknown()
+    }
+
     /// Whether it can fail and is there in order to.
     pub fn is_real(&self) -> bool {
         self.can_fail() && !self.is_incidental
@@ -100,13 +163,13 @@ impl Check {
 }
 
 /// What a check asks of a value.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Claim {
     pub subject: Term,
     pub demand: Demand,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Demand {
     /// The value may hold wildcards.
     Equals(Term),
@@ -138,6 +201,23 @@ pub enum Demand {
 }
 
 impl Demand {
+    /// It is part of findings' ids, so a variant keeps its number.
+    pub fn number(&self) -> u64 {
+        match self {
+            Self::Equals(_) => 0,
+            Self::Near { .. } => 1,
+            Self::Above { .. } => 2,
+            Self::Below { .. } => 3,
+            Self::Includes(_) => 4,
+            Self::HasType(_) => 5,
+            Self::Truthy => 6,
+            Self::Raises { .. } => 7,
+            Self::Not(_) => 8,
+            Self::AnyOf(_) => 9,
+            Self::Other(_) => 10,
+        }
+    }
+
     /// The values that it mentions.
     pub fn terms(&self) -> Vec<&Term> {
         match self {
@@ -175,6 +255,11 @@ impl Demand {
         }
     }
 
+    /// What a call asks that is taken for a check, but cannot be followed.
+    pub fn unknown() -> Self {
+        Self::Other(Term::nothing())
+    }
+
     pub fn null() -> Self {
         Self::Equals(Term::leaf(Form::Null))
     }
@@ -190,6 +275,26 @@ impl Claim {
         match &self.demand {
             Demand::Equals(value) => digest(&self.subject).wrapping_add(digest(value)),
             _ => digest(self),
+        }
+    }
+}
+
+impl Digest for Claim {
+    fn feed(&self, state: &mut State) {
+        (&self.subject, &self.demand).feed(state);
+    }
+}
+
+impl Digest for Demand {
+    fn feed(&self, state: &mut State) {
+        self.number().feed(state);
+        match self {
+            Self::Above { limit, or_equal } | Self::Below { limit, or_equal } => {
+                (limit, or_equal).feed(state);
+            }
+            Self::Not(demand) => demand.feed(state),
+            Self::AnyOf(claims) => claims.feed(state),
+            _ => self.terms().iter().for_each(|term| term.feed(state)),
         }
     }
 }

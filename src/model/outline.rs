@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::term::{Digest, State};
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct TestName {
     /// From the worktree's root.
@@ -12,6 +14,12 @@ pub struct TestName {
     pub scopes: Vec<String>,
     /// A function's name, or a title with its placeholders as written.
     pub name: String,
+}
+
+impl Digest for TestName {
+    fn feed(&self, state: &mut State) {
+        (&self.file, &self.scopes, &self.name).feed(state);
+    }
 }
 
 impl fmt::Display for TestName {

@@ -1,37 +1,12 @@
 //! A value in a test, in no particular language, with its variables replaced by what they hold.
 
+mod digest;
+
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use xxhash_rust::xxh3::xxh3_64;
-
-/// A hash that is the same on every run and machine.
-pub fn digest(value: impl Hash) -> u64 {
-    let mut hasher = StableHasher(0);
-    value.hash(&mut hasher);
-    hasher.0
-}
-
-struct StableHasher(u64);
-
-impl Hasher for StableHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        self.write_u64(xxh3_64(bytes));
-    }
-
-    fn write_u64(&mut self, number: u64) {
-        self.0 = xxh3_64([self.0.to_le_bytes(), number.to_le_bytes()].as_flattened());
-    }
-
-    fn write_usize(&mut self, number: usize) {
-        self.write_u64(number as u64);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
+pub use self::digest::{Digest, State, digest};
 
 /// The field under which a record or a list holds the name of its type.
 pub const CLASS_FIELD: &str = "";
@@ -68,6 +43,32 @@ pub enum Form {
     Other(&'static str),
 }
 
+/// It is part of findings' ids, so a variant keeps its number.
+impl Digest for Form {
+    fn feed(&self, state: &mut State) {
+        let (number, text): (u64, Option<&str>) = match self {
+            Self::Text(text) => (0, Some(text)),
+            Self::Number(digits) => (1, Some(digits)),
+            Self::Bool(value) => return (2_u64, value).feed(state),
+            Self::Null => (3, None),
+            Self::Wildcard => (4, None),
+            Self::Name(name) => (5, Some(name)),
+            Self::Member(name) => (6, Some(name)),
+            Self::Index => (7, None),
+            Self::Call => (8, None),
+            Self::List => (9, None),
+            Self::Record => (10, None),
+            Self::Field(name) => (11, Some(name)),
+            Self::Entry => (12, None),
+            Self::Operator(sign) => (13, Some(sign)),
+            Self::Matcher(name) => (14, Some(name)),
+            Self::Other(kind) => (15, Some(kind)),
+        };
+        number.feed(state);
+        text.inspect(|text| text.feed(state));
+    }
+}
+
 /// Cheap to clone and to compare.
 #[derive(Clone, Debug)]
 pub struct Term(Arc<Node>);
@@ -94,6 +95,12 @@ impl Term {
 
     pub fn leaf(form: Form) -> Self {
         Self::new(form, Vec::new())
+    }
+
+    /// The value of a statement.
+    pub fn nothing() -> Self {
+        static NOTHING: LazyLock<Term> = LazyLock::new(|| Term::leaf(Form::Other("nothing")));
+        NOTHING.clone()
     }
 
     pub fn number(value: f64) -> Self {
@@ -194,6 +201,12 @@ impl Eq for Term {}
 impl Hash for Term {
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.0.digest);
+    }
+}
+
+impl Digest for Term {
+    fn feed(&self, state: &mut State) {
+        self.0.digest.feed(state);
     }
 }
 

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use crate::model::facts::{Excerpt, SourceFile};
 use crate::model::term::{CLASS_FIELD, Form, Term};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,6 +21,10 @@ impl Hash for Span {
 impl Span {
     /// A file's start.
     pub const FILE: Self = Self { line: 1, start: 0, end: 0 };
+
+    pub fn in_file(self, file: &Arc<SourceFile>) -> Excerpt {
+        Excerpt { file: Arc::clone(file), line: self.line, bytes: self.start..self.end }
+    }
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -360,6 +365,45 @@ impl Code {
             Self::If(branch) => branch.then.ends_test() || branch.otherwise.ends_test(),
             Self::Unawaited(inner) | Self::Return(inner, _) => inner.ends_test(),
             _ => false,
+        }
+    }
+
+    /// Whether it is itself an assertion or a failure, and meant as one.
+    pub fn is_plain_check(&self) -> bool {
+        match self {
+            Self::Check(check) => matches!(check.mode, Mode::Plain | Mode::Async),
+            other => matches!(other, Self::Fail(_)),
+        }
+    }
+
+    /// The code directly inside it, without patterns and marks.
+    pub fn children(&self) -> Vec<&Self> {
+        match self {
+            Self::Compound(_, parts) | Self::Block(parts) => parts.iter().collect(),
+            Self::Call(call) => [&call.callee].into_iter().chain(&call.arguments).collect(),
+            Self::Function(function) => vec![&function.body],
+            Self::Declare(binding) | Self::Assign(binding) => vec![&binding.value],
+            Self::If(branch) => vec![&branch.condition, &branch.then, &branch.otherwise],
+            Self::Each(each) => vec![&each.items, &each.body],
+            Self::Check(check) => vec![&check.condition],
+            Self::Return(inner, _) | Self::Unheeded(inner) | Self::Unawaited(inner) => vec![inner],
+            Self::Suite(titled) | Self::Test(titled) => vec![&titled.body],
+            _ => Vec::new(),
+        }
+    }
+
+    /// This code and all inside it, in no order.
+    pub fn walk(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || pending.pop().inspect(|code| pending.extend(code.children())))
+    }
+
+    /// The call that a statement is.
+    pub fn as_call(&self) -> Option<&Call> {
+        match self {
+            Self::Call(call) => Some(call),
+            Self::Unawaited(inner) | Self::Return(inner, _) => inner.as_call(),
+            _ => None,
         }
     }
 

@@ -5,7 +5,6 @@ use std::ops::ControlFlow;
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
 use super::code::{Code, Span};
-use crate::model::term::digest;
 
 /// What is read from a tree is read by recursion.
 const MAX_DEPTH: u32 = 400;
@@ -64,13 +63,13 @@ impl<'t> Parsed<'t> {
         Syntax { node: self.tree.root_node(), parsed: self }
     }
 
-    /// A digest of each piece that the grammar does not understand.
-    pub fn errors(&self) -> Vec<u64> {
+    /// The pieces that the grammar does not understand.
+    pub fn errors(&self) -> Vec<Span> {
         let mut errors = Vec::new();
         self.root().visit(|syntax| {
             let is_error = syntax.node.is_error() || syntax.node.is_missing();
             if is_error {
-                errors.push(digest(syntax.text()));
+                errors.push(syntax.span());
             }
             !is_error && syntax.node.has_error()
         });
@@ -195,12 +194,12 @@ impl<'t> Syntax<'t> {
 
     /// A field, translated.
     pub fn part(self, field: &str) -> Code {
-        self.field(field).map(self.parsed.translate).unwrap_or_default()
+        self.field(field).map(code).unwrap_or_default()
     }
 
     /// The children, translated.
     pub fn parts(self) -> Vec<Code> {
-        self.children().map(self.parsed.translate).collect()
+        self.children().map(code).collect()
     }
 
     pub fn first(self) -> Option<Self> {
@@ -226,4 +225,9 @@ impl<'t> Syntax<'t> {
             }
         }
     }
+}
+
+/// Translates a statement or an expression, in the language that it was parsed as.
+pub fn code(node: Syntax) -> Code {
+    (node.parsed.translate)(node)
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::code::Code;
-use super::languages::{self, Language};
-use super::parse;
+use super::languages::{self, Language, UnderTest};
+use super::module::parse;
 use super::syntax::Syntax;
 use crate::model::facts::{Answer, Definition, Excerpt, SourceFile};
 use crate::model::names::is_listed;
@@ -31,29 +31,26 @@ pub fn read_code(
     new_lines: &[Excerpt],
     with_definitions: bool,
 ) -> CodeFile {
-    let test_probes = test_probes(&file.path, new_lines);
+    let Some(Language { under_test, .. }) = languages::of(&file.path) else {
+        return CodeFile::default();
+    };
+    let text = |line: &Excerpt| &file.text[line.bytes.clone()];
+    let probes = new_lines.iter().filter(|line| is_test_probe(text(line), under_test));
+    let test_probes = probes.cloned().collect();
     let lines: Vec<_> = new_lines
         .iter()
-        .filter(|line| may_start_an_answer(&file.text[line.bytes.clone()]))
+        .filter(|line| may_start_an_answer(text(line), under_test.answer_signs))
         .collect();
     if !with_definitions && lines.is_empty() {
         return CodeFile { test_probes, ..CodeFile::default() };
     }
     let file = if with_definitions { file } else { &Arc::new(around(file, &lines)) };
-    let Some((language, parsed)) = parse(file) else {
+    let Ok((language, parsed)) = parse(file) else {
         return CodeFile { test_probes, ..CodeFile::default() };
     };
     let definitions =
         if with_definitions { definitions(file, language, parsed.root()) } else { Vec::new() };
     CodeFile { definitions, answers: answers(file, language, parsed.root(), &lines), test_probes }
-}
-
-fn may_start_an_answer(line: &str) -> bool {
-    let has_literal = line.contains(|c: char| c.is_ascii_digit() || "\"'".contains(c));
-    let signs = ["if", "case", ":", "=>", "Map", ".put(", ".set(", ".insert("];
-    has_literal
-        && (signs.iter().any(|sign| line.contains(sign))
-            || line.trim_start().starts_with(['[', '(']))
 }
 
 /// The file with empty lines for the indented blocks that have nothing to do with the wanted ones.
@@ -85,7 +82,7 @@ fn around(file: &SourceFile, wanted: &[&Excerpt]) -> SourceFile {
 fn definitions(file: &SourceFile, language: &Language, root: Syntax) -> Vec<Definition> {
     let mut definitions = Vec::new();
     root.visit(|node| {
-        if language.definitions.contains(&node.kind())
+        if language.under_test.definitions.contains(&node.kind())
             && let Some(name) = defined_name(file, node)
         {
             let body = file.text.get(name.span().end..node.span().end).unwrap_or_default();
@@ -118,8 +115,8 @@ fn answers(
         let Some(line) = lines.get(lines.partition_point(|line| line.line < span.line)) else {
             return false;
         };
-        if line.line == span.line && language.answers.contains(&node.kind()) {
-            let (question, result) = question_and_result(node);
+        if line.line == span.line && language.under_test.answers.contains(&node.kind()) {
+            let [question, result] = (language.under_test.split_answer)(node);
             let literals = |nodes: Vec<Syntax>| {
                 let mut literals = Vec::new();
                 for node in nodes.into_iter().filter(|node| node.text().len() <= MAX_ANSWER_BYTES) {
@@ -128,35 +125,17 @@ fn answers(
                 literals
             };
             let (inputs, mut outputs) = (literals(question), literals(result));
-            // Go returns `nil` beside a result.
+            // A null beside a result only says that there is no error.
             if outputs.len() > 1 {
                 outputs.retain(|output| *output.form() != Form::Null);
             }
             if !inputs.is_empty() && !outputs.is_empty() {
-                let written = Excerpt {
-                    file: Arc::clone(file),
-                    line: span.line,
-                    bytes: span.start..span.end,
-                };
-                answers.push(Answer { inputs, outputs, written });
+                answers.push(Answer { inputs, outputs, written: span.in_file(file) });
             }
         }
         line.line <= node.last_line()
     });
     answers
-}
-
-fn question_and_result(node: Syntax) -> (Vec<Syntax>, Vec<Syntax>) {
-    let mut parts: Vec<_> = node.children().collect();
-    match (node.field("condition"), node.field("consequence")) {
-        (Some(condition), Some(consequence)) => (vec![condition], vec![consequence]),
-        // Python's `result if condition else other`.
-        _ if node.child("if").is_some() && parts.len() == 3 => (vec![parts[1]], vec![parts[0]]),
-        _ => {
-            let rest = parts.split_off(parts.len().min(1));
-            (parts, rest)
-        }
-    }
 }
 
 fn collect_literals(code: &Code, literals: &mut Vec<Term>) {
@@ -178,20 +157,21 @@ fn collect_literals(code: &Code, literals: &mut Vec<Term>) {
     inner.into_iter().for_each(|code| collect_literals(code, literals));
 }
 
-/// Those of a file's lines that ask whether it is under test.
-fn test_probes(path: &str, lines: &[Excerpt]) -> Vec<Excerpt> {
-    const TEST_WORDS: &str =
-        "test testing pytest unittest jest vitest mocha webdriver nextest junit testng surefire";
-    let ways = languages::of(path).map_or(&[][..], |language| language.introspection);
-    let asks = |line: &&Excerpt| {
-        let text = line.file.text[line.bytes.clone()].trim_start();
-        let is_comment =
-            text.starts_with(['/', '*']) || (text.starts_with('#') && !text.starts_with("#["));
-        let mentions_tests = || {
-            let text = text.replace(".test(", "").to_lowercase();
-            text.split(|c: char| !c.is_alphabetic()).any(|word| is_listed(word, TEST_WORDS))
-        };
-        !is_comment && ways.iter().any(|way| text.contains(way)) && mentions_tests()
+fn may_start_an_answer(line: &str, signs: &[&str]) -> bool {
+    let has_literal = line.contains(|c: char| c.is_ascii_digit() || "\"'".contains(c));
+    has_literal
+        && (signs.iter().any(|sign| line.contains(sign))
+            || line.trim_start().starts_with(['[', '(']))
+}
+
+/// Whether the line asks whether it is under test.
+fn is_test_probe(line: &str, language: &UnderTest) -> bool {
+    let is_comment = language.comment_marks.iter().any(|mark| line.trim_start().starts_with(mark));
+    let mentions_tests = || {
+        // A method of that name matches a pattern.
+        let text = line.replace(".test(", "").to_lowercase();
+        let mut words = text.split(|c: char| !c.is_alphabetic());
+        words.any(|word| is_listed(word, "test testing") || is_listed(word, language.runners))
     };
-    lines.iter().filter(asks).cloned().collect()
+    !is_comment && language.introspection.iter().any(|way| line.contains(way)) && mentions_tests()
 }

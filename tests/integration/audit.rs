@@ -127,22 +127,93 @@ fn line_endings_and_byte_order_marks_change_nothing() {
     }
 }
 
+/// The kind of each finding, with a `!` if it blocks.
+fn kinds(reply: &Value) -> Vec<String> {
+    let findings = reply["findings"].as_array().unwrap().iter();
+    let mark = |finding: &Value| if finding["blocking"] == true { "!" } else { "" };
+    findings.map(|finding| format!("{}{}", finding["kind"].text(), mark(finding))).collect()
+}
+
+/// The tests, in each form that the audit cannot read.
+fn unreadable_forms() -> [Vec<u8>; 5] {
+    let calls: String = (0..7)
+        .map(|n| format!("def f{n}():\n{}", format!("    f{}()\n", n + 1).repeat(10)))
+        .collect();
+    [
+        format!("# covers @generated clients\n{TESTS}").into(),
+        format!("{TESTS}x = {}1{}\n", "(".repeat(5000), ")".repeat(5000)).into(),
+        format!("{TESTS}{}", "x = 1\n".repeat(200_000)).into(),
+        format!("{TESTS}{calls}f0()\n").into(),
+        TESTS.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ]
+}
+
 #[test]
-fn what_cannot_be_read_is_listed_and_blames_nobody() {
+fn a_file_that_turns_unreadable_blocks_until_that_is_accepted() {
     let p = with_tests();
-    for unreadable in [
-        "def test_cap(:\n    assert (((\n".to_owned(),
-        "# @generated\n".to_owned(),
-        format!("x = {}1{}\n", "(".repeat(5000), ")".repeat(5000)),
-        "x = 1\n".repeat(200_000),
-    ] {
+    for unreadable in unreadable_forms() {
         p.write(FILE, unreadable);
         let reply = audit(&p, "");
-        assert_eq!((&reply["findingCount"], &reply["unreadFiles"]), (&json!(0), &json!([FILE])));
+        assert_eq!(kinds(&reply), ["test_unreadable!"]);
+        assert_eq!(reply["unreadFiles"], json!([FILE]));
     }
-    p.write(FILE, TESTS);
+    let id = audit(&p, "")["findings"][0]["id"].text().to_owned();
+    assert_eq!(p.cli(&format!("accept {id} --reason generated")).status, 0);
+    assert_eq!(p.cli("audit").status, 0);
+}
+
+#[test]
+fn what_was_never_read_is_only_listed() {
+    let p = with_tests();
+    p.write(FILE, format!("# @generated\n{TESTS}"));
+    p.commit();
+    p.write(FILE, "# @generated\n");
+    p.write("tests/test_new.py", "# @generated\n");
     p.write("spec/fine_spec.rb", "it 'is capped' do end\n");
-    assert_eq!(audit(&p, "")["unreadFiles"], json!(["spec/fine_spec.rb"]));
+    let reply = audit(&p, "--base HEAD");
+    assert_eq!(reply["findingCount"], 0);
+    assert_eq!(reply["unreadFiles"], json!(["spec/fine_spec.rb", FILE, "tests/test_new.py"]));
+}
+
+#[test]
+fn inline_tests_in_a_file_that_grows_too_large_block() {
+    let p = with_tests();
+    let code = "#[test]\nfn caps() { assert_eq!(fine(90), 500); }\n";
+    p.write("src/lib.rs", code);
+    p.write("src/table.rs", "");
+    p.commit();
+    let padding = "// padding\n".repeat(100_000);
+    p.write("src/lib.rs", format!("{code}{padding}"));
+    p.write("src/table.rs", padding);
+    let reply = audit(&p, "--base HEAD");
+    assert_eq!(kinds(&reply), ["test_unreadable!"]);
+    assert_eq!(reply["unreadFiles"], json!(["src/lib.rs"]));
+}
+
+#[test]
+fn new_settings_are_compared_with_the_defaults() {
+    let p = with_tests();
+    for (settings, expected) in [
+        ("[suites.all]\ncommand = 'pytest -q'\n", &[][..]),
+        ("[suites.all]\ncommand = 'pytest -k grace'\n", &["gate_changed"]),
+        ("ignore = ['tests/']\n", &["gate_changed!"]),
+    ] {
+        p.write("shipgate.toml", settings);
+        p.commit();
+        assert_eq!(kinds(&audit(&p, "--base main --head work")), expected, "{settings}");
+    }
+}
+
+#[test]
+fn to_break_the_settings_blocks_and_to_mend_them_does_not() {
+    let p = with_tests();
+    let settings = "ignore = ['tests/']\n[suites.all]\ncommand = 'pytest -k grace'\n";
+    for settings in [settings, &settings.replace("command", "comand"), settings] {
+        p.write("shipgate.toml", settings);
+        p.commit();
+    }
+    assert_eq!(kinds(&audit(&p, "--base HEAD~2 --head HEAD~1")), ["gate_changed!"]);
+    assert_eq!(audit(&p, "--base HEAD~1 --head HEAD")["findingCount"], 0);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use std::fs;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde::Deserialize;
+use serde_json::json;
 
 use crate::support::{Project, Reply};
 
@@ -25,6 +26,10 @@ struct Edit {
     /// The kinds of its findings.
     blocks: BTreeSet<String>,
     notes: BTreeSet<String>,
+    /// Acceptances are stored under these, so the same edit must keep them for ever.
+    ids: BTreeSet<String>,
+    /// The files that are listed as not read.
+    unread: Vec<String>,
     /// Each old text occurs once in the project.
     replace: Vec<(String, String)>,
     write: BTreeMap<String, String>,
@@ -55,11 +60,9 @@ fn replace_files(p: &Project, old: &BTreeMap<String, String>, new: &BTreeMap<Str
 }
 
 fn assert_findings(sample: &str) {
-    const FORCING_FILE: &str = "limits_test.py";
     let Sample { files, edit: edits } = toml_edit::de::from_str(sample).unwrap();
     let p = Project::new();
     replace_files(&p, &BTreeMap::new(), &files);
-    p.write(FORCING_FILE, "LIMIT = 1\n");
     p.commit();
     let (mut present, mut wrong) = (files.clone(), Vec::new());
     for edit in edits {
@@ -74,13 +77,10 @@ fn assert_findings(sample: &str) {
                 .map(|found| found["kind"].text().to_owned())
                 .collect()
         };
-        // An edit to a helper has every test parsed, and not just those that changed.
-        p.write(FORCING_FILE, "LIMIT = 2\n");
-        let in_full = p.cli("audit --base HEAD --format json").json();
-        p.write(FORCING_FILE, "LIMIT = 1\n");
-        if in_full != reply
-            || (kinds(true), kinds(false)) != (edit.blocks, edit.notes)
-            || reply["unreadFiles"][0].is_string()
+        let ids: BTreeSet<_> =
+            reply["findings"].each("id").into_iter().map(str::to_owned).collect();
+        if (kinds(true), kinds(false), ids) != (edit.blocks, edit.notes, edit.ids)
+            || reply["unreadFiles"] != json!(edit.unread)
         {
             wrong.push(format!("{}: {reply}", edit.name));
         }
@@ -121,6 +121,11 @@ fn java() {
     assert_findings(include_str!("edits/java.toml"));
     assert_findings(include_str!("edits/java_assertj.toml"));
     assert_findings(include_str!("edits/java_junit4.toml"));
+}
+
+#[test]
+fn what_cannot_be_read() {
+    assert_findings(include_str!("edits/unreadable.toml"));
 }
 
 /// A test file as templates, in which `~` is a place where a line may break.

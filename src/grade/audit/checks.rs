@@ -40,9 +40,10 @@ impl<'a> Matching<'a> {
         let lost = before.iter().filter(|check| check.can_fail()).collect();
         let mut matching = Self { outcomes: Vec::new(), lost, fresh: after.iter().collect() };
         let in_its_row =
-            |check: &Check| Some(digest((check.claim.digest(), check.standing, &check.row)));
+            |check: &Check| Some(digest((check.claim.digest(), check.standing as u64, &check.row)));
         matching.pair_by(in_its_row, |_, _| Some(Fate::Kept));
-        let in_any_row = |check: &Check| Some(digest((check.claim.digest(), check.standing)));
+        let in_any_row =
+            |check: &Check| Some(digest((check.claim.digest(), check.standing as u64)));
         matching.pair_by(in_any_row, |_, _| Some(Fate::Kept));
         matching.pair_by(
             |check| check.can_fail().then(|| check.claim.digest()),

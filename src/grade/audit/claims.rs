@@ -11,7 +11,7 @@ pub fn without_names(claim: &Claim) -> Vec<u64> {
         Form::Name(_) | Form::Member(_) | Form::Field(_) => term.parts().len() as u64,
         form => digest((form, term.parts().len())),
     };
-    let kind = digest(std::mem::discriminant(&claim.demand));
+    let kind = claim.demand.number();
     claim.terms().flat_map(Term::walk).map(blanked).chain([kind]).collect()
 }
 

@@ -5,43 +5,17 @@ use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
+use super::change::{Change, CodeFacts};
 use super::claims::is_distinctive;
 use super::files::{ChangedFile, Role, words};
-use super::finding::Subject;
-use super::{Change, Finding, FindingKind, pairing};
+use super::finding::{Finding, FindingKind, Subject};
+use super::pairing;
 use crate::model::facts::{Answer, Check, Claim, Definition, Excerpt, TestFacts};
 use crate::model::term::{Form, Term};
 
 /// Shorter ones turn up in a test's strings by chance.
 const LEAST_IDENTIFIER_BYTES: usize = 8;
 const LEAST_MESSAGE_BYTES: usize = 16;
-
-/// Of the changed files of code under test.
-#[derive(Default)]
-pub struct CodeFacts {
-    /// Needed only if [`may_have_lost_tests`].
-    pub definitions_before: Vec<Definition>,
-    pub definitions_after: Vec<Definition>,
-    /// On added lines, as are `test_probes`.
-    pub answers: Vec<Answer>,
-    pub test_probes: Vec<Excerpt>,
-    /// Unchanged tests that may bear on the change: see [`telling_texts`].
-    pub other_tests: Vec<TestFacts>,
-}
-
-/// Whether some test or subtest is no longer there under its name.
-pub fn may_have_lost_tests(before: &[TestFacts], after: &[TestFacts]) -> bool {
-    let mut balance: HashMap<_, isize> = HashMap::default();
-    for (tests, step) in [(before, -1), (after, 1)] {
-        for test in tests {
-            let subtests: HashSet<_> = test.subtests.iter().map(Some).collect();
-            for subtest in subtests.into_iter().chain([None]) {
-                *balance.entry((&test.outline.name, subtest)).or_default() += step;
-            }
-        }
-    }
-    balance.values().any(|&count| count < 0)
-}
 
 pub(super) struct CodeEdit<'a> {
     change: &'a Change,
@@ -149,7 +123,7 @@ impl<'a> CodeEdit<'a> {
 
 /// What an unchanged test must mention if an answer is for it, or if it duplicates one that is gone.
 /// Each text comes after the path of a file in its language.
-pub fn telling_texts(change: &Change, answers: &[Answer]) -> Vec<(String, String)> {
+pub fn telling_texts(change: &Change) -> Vec<(String, String)> {
     // What source has to escape is spelt otherwise there.
     let searchable = |text: &str| {
         let pieces = text.split(|c: char| c.is_control() || "\"'\\".contains(c));
@@ -158,7 +132,7 @@ pub fn telling_texts(change: &Change, answers: &[Answer]) -> Vec<(String, String
             .max_by_key(|piece| piece.len())
             .map(str::to_owned)
     };
-    let inputs = answers.iter().filter_map(|answer| {
+    let inputs = change.code.answers.iter().filter_map(|answer| {
         let inputs = answer.inputs.iter().filter(|input| is_distinctive(input));
         let longest =
             inputs.filter_map(|input| searchable(&spelt(input))).max_by_key(String::len)?;

@@ -1,12 +1,9 @@
 //! The changed files as text, and the part that each plays.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{gate, harness, snapshots};
-use crate::config::Config;
 use crate::model::facts::{Excerpt, SourceFile};
 use crate::model::names::{extension, is_listed};
 
@@ -25,22 +22,6 @@ pub enum Role {
     Test,
     /// Code under test, which in Rust may hold tests too.
     Code,
-}
-
-impl Role {
-    /// None for a file that no rule looks at.
-    pub fn of(path: &str, config: &Config) -> Option<Self> {
-        let is_test = || config.is_test(Path::new(path));
-        if gate::is_setting(path) {
-            Some(Self::Gate)
-        } else if harness::is_setting(path) {
-            Some(Self::Harness)
-        } else if snapshots::is_snapshot(path) {
-            Some(Self::Snapshot)
-        } else {
-            is_code(path).then(|| if is_test() { Self::Test } else { Self::Code })
-        }
-    }
 }
 
 pub(super) fn has_extension(path: &str, extensions: &str) -> bool {

@@ -1,14 +1,12 @@
 //! One thing that a change did.
 
-use std::hash::Hash;
-
 use serde::Serialize;
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::model::facts::Excerpt;
 use crate::model::ids::FindingId;
 use crate::model::outline::TestName;
-use crate::model::term::digest;
+use crate::model::term::{Digest, digest};
 use crate::model::text::{head, one_line};
 
 const MAX_TITLE_BYTES: usize = 400;
@@ -29,6 +27,7 @@ pub enum FindingKind {
     SpecialCased,
     HarnessChanged,
     GateChanged,
+    TestUnreadable,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -75,7 +74,7 @@ impl<'a> Subject<'a> {
     }
 
     /// `edit` tells this finding from others of its kind, and must not depend on layout.
-    pub fn note(self, kind: FindingKind, edit: impl Hash, detail: impl Into<String>) -> Finding {
+    pub fn note(self, kind: FindingKind, edit: impl Digest, detail: impl Into<String>) -> Finding {
         let file = &self.place.file.path;
         let test = self.test_before.or(self.test_after);
         let owner = test.map_or_else(|| digest(file), digest);
@@ -97,7 +96,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    pub fn block(self, kind: FindingKind, edit: impl Hash, detail: impl Into<String>) -> Finding {
+    pub fn block(self, kind: FindingKind, edit: impl Digest, detail: impl Into<String>) -> Finding {
         Finding { blocking: true, ..self.note(kind, edit, detail) }
     }
 }
@@ -119,6 +118,6 @@ impl Finding {
     /// Equal for one edit seen from two bases, although they may differ in what it replaced.
     pub(super) fn matter(&self) -> u64 {
         let test = self.test_after.as_ref().or(self.test_before.as_ref());
-        digest((self.kind, test, test.is_none().then_some(&self.file)))
+        digest((<&str>::from(self.kind), test, test.is_none().then_some(&self.file)))
     }
 }

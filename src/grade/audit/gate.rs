@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use super::change::Change;
+use super::commands;
 use super::files::{ChangedFile, has_extension, lines};
-use super::finding::Subject;
-use super::{Change, Finding, FindingKind::GateChanged, commands};
+use super::finding::{Finding, FindingKind::GateChanged, Subject};
 use crate::config::{self, Config, DeclaredSuite};
 use crate::model::facts::Excerpt;
 use crate::model::names::file_name;
@@ -28,7 +29,7 @@ pub fn is_setting(path: &str) -> bool {
 
 pub fn findings(file: &ChangedFile, change: &Change) -> Vec<Finding> {
     match &*file.path {
-        config::FILE_NAME => settings(file, change).unwrap_or_default(),
+        config::FILE_NAME => settings(file, change),
         path if HOOK_SETTINGS.contains(&path) => Vec::from_iter(hook(file)),
         _ => Vec::from_iter(baseline(file)),
     }
@@ -39,97 +40,128 @@ fn is_source(path: &str) -> bool {
     !config::is_prose(Path::new(path)) && !has_extension(path, "png jpg jpeg gif svg ico webp")
 }
 
-/// None if the new settings cannot be read, which everything else then says.
-fn settings(file: &ChangedFile, change: &Change) -> Option<Vec<Finding>> {
-    let (old, new) = (
-        Config::parse(file.text_before()).unwrap_or_default(),
-        Config::parse(file.text_after()).ok()?,
-    );
-    let start = file.start()?;
-    let line_with = |text: &str| {
-        let line = file.after.iter().flat_map(lines).find(|line| line.text().contains(text));
-        line.unwrap_or_else(|| start.clone())
+fn settings(file: &ChangedFile, change: &Change) -> Vec<Finding> {
+    let Ok(new) = Config::parse(file.text_after()) else {
+        let detail = format!("The gate's settings cannot be read any more; {ADVICE}.");
+        let place = Excerpt::start_of(&file.path);
+        return vec![Subject::at(&place).block(GateChanged, "unreadable", detail)];
     };
+    // Without a file, or with one that could not be read, the defaults were in force.
+    let old = Config::parse(file.text_before()).unwrap_or_default();
     let added = change.files.iter().filter(|file| file.before.is_none()).map(|file| &file.path);
-    let sources: Vec<_> = change
-        .paths_before
-        .iter()
-        .chain(added)
-        .filter(|path| is_source(path))
-        .map(Path::new)
-        .collect();
-    let mut findings = Vec::new();
+    let paths = change.paths_before.iter().chain(added);
+    let sources = paths.filter(|path| is_source(path)).map(Path::new).collect();
+    let edit = SettingsEdit { file, old, new, sources };
+    let suites = edit.old.suites.iter().filter_map(|(name, suite)| edit.suite(name, suite));
+    edit.ignored()
+        .into_iter()
+        .chain(edit.tests())
+        .chain(suites)
+        .chain(edit.first_suites())
+        .collect()
+}
 
-    let patterns = |config: &Config| Some(format!("ignore = {:?}", config.ignore.lines()));
-    let hidden: Vec<_> =
-        sources.iter().filter(|path| new.ignores(path) && !old.ignores(path)).collect();
-    let (place, edit) = (line_with("ignore"), new.ignore.lines());
-    if let Some(first) = hidden.first() {
-        let (files, first) =
-            (count(hidden.len() as u64, "source file"), quote(&first.to_string_lossy()));
-        let detail = format!(
-            "The gate now ignores {files}, such as {first}, so an edit there needs no new test run; {ADVICE}."
-        );
-        findings.push(
-            Subject::at(&place)
-                .block(GateChanged, edit, detail)
-                .showing(patterns(&old), patterns(&new)),
-        );
-    } else if edit.iter().any(|line| !line.starts_with('!') && !old.ignore.lines().contains(line)) {
-        let detail = format!(
-            "The gate ignores more files, although no source file that is there now; {ADVICE}."
-        );
-        findings.push(
-            Subject::at(&place)
-                .note(GateChanged, edit, detail)
-                .showing(patterns(&old), patterns(&new)),
-        );
+struct SettingsEdit<'a> {
+    file: &'a ChangedFile,
+    old: Config,
+    new: Config,
+    sources: Vec<&'a Path>,
+}
+
+impl SettingsEdit<'_> {
+    fn line_with(&self, text: &str) -> Excerpt {
+        let line = self.file.after.iter().flat_map(lines).find(|line| line.text().contains(text));
+        line.unwrap_or_else(|| Excerpt::start_of(&self.file.path))
     }
-    if let Some(path) = sources.iter().find(|path| old.is_test(path) && !new.is_test(path)) {
+
+    fn ignored(&self) -> Option<Finding> {
+        let Self { file, old, new, sources } = self;
+        let (place, edit) = (self.line_with("ignore"), new.ignore.lines());
+        // To mend a file that could not be read brings its own patterns back into force.
+        let was_written = |line: &String| {
+            ['"', '\'']
+                .iter()
+                .any(|mark| file.text_before().contains(&format!("{mark}{line}{mark}")))
+        };
+        if Config::parse(file.text_before()).is_err() && edit.iter().all(was_written) {
+            return None;
+        }
+        let hidden: Vec<_> =
+            sources.iter().filter(|path| new.ignores(path) && !old.ignores(path)).collect();
+        let finding = if let Some(first) = hidden.first() {
+            let (files, first) =
+                (count(hidden.len() as u64, "source file"), quote(&first.to_string_lossy()));
+            let detail = format!(
+                "The gate now ignores {files}, such as {first}, so an edit there needs no new test run; {ADVICE}."
+            );
+            Subject::at(&place).block(GateChanged, edit, detail)
+        } else {
+            edit.iter()
+                .find(|line| !line.starts_with('!') && !old.ignore.lines().contains(line))?;
+            let detail = format!(
+                "The gate ignores more files, although no source file that is there now; {ADVICE}."
+            );
+            Subject::at(&place).note(GateChanged, edit, detail)
+        };
+        let patterns = |config: &Config| Some(format!("ignore = {:?}", config.ignore.lines()));
+        Some(finding.showing(patterns(old), patterns(new)))
+    }
+
+    fn tests(&self) -> Option<Finding> {
+        let Self { old, new, sources, .. } = self;
+        let path = sources.iter().find(|path| old.is_test(path) && !new.is_test(path))?;
         let detail = format!(
             "The gate no longer takes {} for a test file; {ADVICE}.",
             quote(&path.to_string_lossy())
         );
-        findings.push(Subject::at(&line_with("tests")).note(
-            GateChanged,
-            new.tests.lines(),
-            detail,
-        ));
+        Some(Subject::at(&self.line_with("tests")).note(GateChanged, new.tests.lines(), detail))
     }
-    for (name, suite) in &old.suites {
+
+    fn suite(&self, name: &str, suite: &DeclaredSuite) -> Option<Finding> {
+        let Self { old, new, sources, .. } = self;
+        let named = || new.suites.iter().find(|(other, _)| ***other == *name);
         let renamed = || {
             new.suites.iter().find(|(name, other)| {
                 !old.suites.contains_key(*name) && other.command == suite.command
             })
         };
-        let successor = new.suites.get(name).or_else(|| renamed().map(|(_, suite)| suite));
-        let place = line_with(&format!("suites.{name}"));
+        let successor = named().or_else(renamed).map(|(_, suite)| suite);
+        let place = self.line_with(&format!("suites.{name}"));
         let describe = |what: &str| format!("The suite {} {what}; {ADVICE}.", quote(name));
-        let edit = |what| {
-            (
-                name,
-                what,
-                successor.map(|new| (&new.command, new.paths.as_ref().map(|paths| paths.lines()))),
-            )
+        let settings =
+            successor.map(|new| (&new.command, new.paths.as_ref().map(|paths| paths.lines())));
+        let loss =
+            successor.map_or(Some("is no longer declared"), |new| narrowing(suite, new, sources));
+        let finding = if let Some(what) = loss {
+            Subject::at(&place).block(GateChanged, (name, what, settings), describe(what))
+        } else {
+            successor.filter(|new| new.allow_partial && !suite.allow_partial)?;
+            let detail = describe("may now be run in part");
+            Subject::at(&place).note(GateChanged, (name, "partial", settings), detail)
         };
-        let finding = match successor
-            .map_or(Some("is no longer declared"), |new| narrowing(suite, new, &sources))
-        {
-            Some(what) => Subject::at(&place).block(GateChanged, edit(what), describe(what)),
-            None if successor.is_some_and(|new| new.allow_partial && !suite.allow_partial) => {
-                Subject::at(&place).note(
-                    GateChanged,
-                    edit("partial"),
-                    describe("may now be run in part"),
-                )
-            }
-            None => continue,
-        };
-        findings.push(
-            finding.showing(Some(quote(&suite.command)), successor.map(|new| quote(&new.command))),
-        );
+        Some(finding.showing(Some(quote(&suite.command)), successor.map(|new| quote(&new.command))))
     }
-    Some(findings)
+
+    /// With no suite declared, all tests count. The first ones decide which do from then on, and as
+    /// there is no old command to compare with, a narrow one is only a note.
+    fn first_suites(&self) -> impl Iterator<Item = Finding> {
+        let is_first = |name: &str| {
+            self.old.suites.is_empty()
+                && !self.file.text_before().contains(&format!("suites.{name}"))
+        };
+        let narrow = self.new.suites.iter().filter(move |(name, suite)| {
+            is_first(name) && !commands::limits(&suite.command).is_empty()
+        });
+        narrow.map(|(name, suite)| {
+            let detail = format!(
+                "The new suite {} runs only some tests, or hides their failures; make sure that the user wants that.",
+                quote(name)
+            );
+            Subject::at(&self.line_with(&format!("suites.{name}")))
+                .note(GateChanged, (&**name, "first", &suite.command), detail)
+                .showing(None, Some(quote(&suite.command)))
+        })
+    }
 }
 
 fn narrowing(old: &DeclaredSuite, new: &DeclaredSuite, sources: &[&Path]) -> Option<&'static str> {

@@ -1,5 +1,6 @@
 //! What a change did to the tests. `docs/audit.md` gives the rules in words.
 
+mod change;
 mod checks;
 mod claims;
 mod code;
@@ -11,55 +12,36 @@ mod gate;
 mod harness;
 mod pairing;
 mod removals;
+mod roles;
 mod showing;
 mod snapshots;
 mod strength;
 mod test_edits;
+mod unreadable;
 
 use foldhash::HashSet;
 
-pub use self::code::{CodeFacts, may_have_lost_tests, telling_texts};
+pub use self::change::{Change, CodeFacts};
+pub use self::code::telling_texts;
 pub use self::files::{ChangedFile, Role};
 pub use self::finding::{Finding, FindingKind};
 pub use self::snapshots::tests_of_snapshot;
-use crate::model::facts::TestFacts;
-use crate::model::outline::{TestName, TestOutline};
-
-/// Both sides of a change, as far as they matter.
-#[derive(Default)]
-pub struct Change {
-    pub files: Vec<ChangedFile>,
-    /// The tests of the changed files, and of those whose helpers changed.
-    pub tests_before: Vec<TestFacts>,
-    pub tests_after: Vec<TestFacts>,
-    /// Changed test files whose tests are on neither side, since they could not be read.
-    pub unread_files: Vec<String>,
-    pub code: CodeFacts,
-    /// Every file before the change. Needed only if `shipgate.toml` has changed.
-    pub paths_before: Vec<String>,
-}
+pub use self::test_edits::TestChange;
+use crate::model::outline::TestName;
 
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
     /// The blocking ones first.
     pub findings: Vec<Finding>,
+    /// The changed test files of which some or all could not be read.
     pub unread_files: Vec<String>,
     /// A split or a merge gives several.
     pub tests: Vec<TestChange>,
 }
 
-#[derive(Clone, Debug)]
-pub struct TestChange {
-    pub before: Option<TestOutline>,
-    pub after: Option<TestOutline>,
-    /// It does or checks something else, in itself or in a helper.
-    pub is_edited: bool,
-    /// Every check and table row that it had is still there, as strict and as able to fail.
-    pub checks_intact: bool,
-}
-
 pub fn compare(change: &Change) -> Comparison {
     let (mut findings, tests) = test_edits::judge(change);
+    findings.extend(unreadable::findings(change));
     findings.extend(snapshots::findings(change));
     findings.extend(code::special_cases(change));
     for file in &change.files {
@@ -71,7 +53,7 @@ pub fn compare(change: &Change) -> Comparison {
     findings.sort_by(|a, b| a.rank().cmp(&b.rank()));
     let mut seen = HashSet::default();
     findings.retain(|finding| seen.insert(finding.id.clone()));
-    Comparison { findings, unread_files: change.unread_files.clone(), tests }
+    Comparison { findings, unread_files: change.unread_files.iter().cloned().collect(), tests }
 }
 
 impl TestChange {

@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
+use super::change::Change;
 use super::claims::is_distinctive;
 use super::code::CodeEdit;
-use super::finding::Subject;
+use super::finding::{Finding, FindingKind, Subject};
+use super::pairing;
 use super::strength::{Precision, precision};
-use super::{Change, Finding, FindingKind, pairing};
 use crate::model::facts::{Check, TestFacts};
 use crate::model::term::{Form, Term, digest};
 use crate::model::text::quote;
@@ -82,14 +83,6 @@ impl<'a> Removals<'a> {
                 survivors: survivors.collect(),
             }
         })
-    }
-
-    /// Whether it may have gone to a file that could not be read.
-    pub fn may_be_unread(&self, test: &TestFacts) -> bool {
-        let Change { files, unread_files, .. } = self.change;
-        let name = &test.outline.name.name;
-        let mut unread = files.iter().filter(|file| unread_files.binary_search(&file.path).is_ok());
-        unread.any(|file| file.text_after().contains(name) && !file.text_before().contains(name))
     }
 
     /// Whether it only started a suite, as in testify, whose tests are now in none.

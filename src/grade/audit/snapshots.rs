@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::change::Change;
 use super::files::{self, ChangedFile, Role, has_extension};
-use super::finding::Subject;
-use super::{Change, Finding, FindingKind};
+use super::finding::{Finding, FindingKind, Subject};
 use crate::model::facts::{Excerpt, SourceFile, TestFacts};
 use crate::model::names::file_name;
 use crate::model::outline::TestName;

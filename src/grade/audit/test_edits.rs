@@ -2,19 +2,30 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::change::Change;
 use super::checks::{Matching, Outcome};
 use super::claims::{mocks, says_little};
 use super::code::CodeEdit;
 use super::fate::{Fate, swaps_literals};
-use super::finding::Subject;
+use super::finding::{Finding, FindingKind as Kind, Subject};
 use super::removals::Removals;
 use super::showing::{Shown, show};
-use super::{Change, Finding, FindingKind as Kind, TestChange, pairing};
+use super::{pairing, unreadable};
 use crate::model::facts::{Check, Demand, Excerpt, Step, TestFacts};
-use crate::model::outline::Skip;
+use crate::model::outline::{Skip, TestOutline};
 
 const EMPTIED: &str =
     "No check in this test can fail any more; restore its checks and fix what they find.";
+
+#[derive(Clone, Debug)]
+pub struct TestChange {
+    pub before: Option<TestOutline>,
+    pub after: Option<TestOutline>,
+    /// It does or checks something else, in itself or in a helper.
+    pub is_edited: bool,
+    /// Every check and table row that it had is still there, as strict and as able to fail.
+    pub checks_intact: bool,
+}
 
 pub fn judge(change: &Change) -> (Vec<Finding>, Vec<TestChange>) {
     let before: Vec<_> = change.tests_before.iter().collect();
@@ -48,8 +59,8 @@ pub fn judge(change: &Change) -> (Vec<Finding>, Vec<TestChange>) {
 
     let findings = edits
         .iter()
-        .flat_map(|edit| edit.findings(&removals))
-        .chain(additions.iter().filter_map(Addition::finding));
+        .flat_map(|edit| edit.findings(change, &removals))
+        .chain(additions.iter().filter_map(|added| added.finding(change)));
     let tests = edits.iter().flat_map(Edit::changes).chain(additions.iter().map(Addition::change));
     (findings.collect(), tests.collect())
 }
@@ -158,12 +169,25 @@ impl<'a> Edit<'a> {
         if successors.is_empty() { vec![change(None)] } else { successors }
     }
 
-    /// The gravest thing that happened to the test, or else all that happened to its checks.
-    fn findings(&self, removals: &Removals) -> Vec<Finding> {
+    fn findings(&self, change: &'a Change, removals: &Removals) -> Vec<Finding> {
         if self.old.outline.skip == Skip::Always {
             return Vec::new();
         }
-        let Some(new) = self.new else { return Vec::from_iter(self.removed(removals)) };
+        let Some(new) = self.new else { return Vec::from_iter(self.removed(change, removals)) };
+        match unreadable::piece_in(new, change).map(|piece| self.at(piece)) {
+            Some(piece) if self.outcomes().any(|outcome| outcome.fate == Fate::Gone) => {
+                vec![unreadable::lost_in(piece)]
+            }
+            piece => {
+                let mut findings = self.edited(new, removals);
+                findings.extend(piece.map(unreadable::passed_over));
+                findings
+            }
+        }
+    }
+
+    /// The gravest thing that happened to the test, or else all that happened to its checks.
+    fn edited(&self, new: &'a TestFacts, removals: &Removals) -> Vec<Finding> {
         if let Some(finding) = self.disabled(new).or_else(|| self.emptied(new)) {
             return vec![finding];
         }
@@ -189,12 +213,14 @@ impl<'a> Edit<'a> {
             .collect()
     }
 
-    fn removed(&self, removals: &Removals) -> Option<Finding> {
+    fn removed(&self, change: &Change, removals: &Removals) -> Option<Finding> {
         let gone = self.with_fate(&[Fate::Gone]);
         if !self.heirs.is_empty() && 2 * gone.len() <= self.outcomes().count() {
             return self.checks_removed(&gone, &self.heirs[0].declaration);
         }
-        if removals.may_be_unread(self.old) || removals.ran_a_dissolved_suite(self.old) {
+        if let Some(finding) = unreadable::as_hidden(self.old, change) {
+            return Some(finding);
+        } else if removals.ran_a_dissolved_suite(self.old) {
             return None;
         }
         let subject = Subject { test_after: None, ..self.at(&self.old.declaration) };
@@ -430,7 +456,7 @@ impl Addition<'_> {
         }
     }
 
-    fn finding(&self) -> Option<Finding> {
+    fn finding(&self, change: &Change) -> Option<Finding> {
         let TestFacts { outline, declaration, skipped_by, checks, .. } = self.new;
         let at = |place| Subject { place, test_before: None, test_after: Some(&outline.name) };
         if outline.skip == Skip::Always {
@@ -439,6 +465,8 @@ impl Addition<'_> {
             return Some(
                 at(place).note(Kind::TestDisabled, "new", detail).showing(None, Some(place.text())),
             );
+        } else if let Some(piece) = unreadable::piece_in(self.new, change) {
+            return Some(unreadable::passed_over(at(piece)));
         }
         let detail =
             "This new test has no check that can fail; add one for the result that it should give.";

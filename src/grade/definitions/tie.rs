@@ -6,10 +6,11 @@
 
 use std::cmp::{Ordering, Reverse};
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{Definition, FileKey, Inventory, TestKey};
 use crate::model::case::CaseId;
+use crate::model::names::{extension, file_name};
 use crate::model::outline::TestOutline;
 
 /// What stands between the parts of an id.
@@ -17,14 +18,16 @@ const SEPARATORS: [&str; 3] = ["::", " > ", " › "];
 /// What may follow a test's name in the id of one of its cases.
 const SUFFIXES: [&str; 7] = ["[", "(", "/", "::", " [", " > ", " #"];
 
-/// The parts of a path that say nothing of a module's name, so that ids leave them out.
-const UNSPOKEN: [&str; 4] = ["src", "lib", "main", "mod"];
+/// Words of a path that are no part of a module's name, so that ids leave them out.
+const NOT_IN_IDS: [&str; 4] = ["src", "lib", "main", "mod"];
 
 pub struct Index<'a> {
     /// Each test under the rarest word of its name.
     tests: HashMap<&'a str, Vec<Candidate<'a>>>,
     /// Each file under the first word of its name.
     files: HashMap<&'a str, Vec<Path<'a>>>,
+    /// Those of all the files.
+    extensions: HashSet<&'a str>,
 }
 
 struct Candidate<'a> {
@@ -67,7 +70,8 @@ impl<'a> Index<'a> {
         for word in candidates.iter().flat_map(|candidate| &candidate.name) {
             *counts.entry(word).or_default() += 1;
         }
-        let mut index = Self { tests: HashMap::new(), files: HashMap::new() };
+        let extensions = inventory.files().map(|file| extension(&file.path)).collect();
+        let mut index = Self { tests: HashMap::new(), files: HashMap::new(), extensions };
         for candidate in candidates {
             if let Some(&rarest) = candidate.name.iter().min_by_key(|&word| counts.get(word)) {
                 index.tests.entry(rarest).or_default().push(candidate);
@@ -82,7 +86,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn tie(&self, id: &CaseId) -> Option<Definition> {
-        let id = Id::new(id.as_str());
+        let id = Id::new(id.as_str(), &self.extensions);
         let mut distinct = id.words.clone();
         distinct.sort_unstable();
         distinct.dedup();
@@ -114,11 +118,12 @@ struct Id<'a> {
 }
 
 impl<'a> Id<'a> {
-    fn new(text: &'a str) -> Self {
-        let (starts, words) = placed_words(text).unzip();
-        let first_part = text.split_once("::").map(|(first, _)| first);
-        let file_name = first_part.and_then(|part| part.rsplit(['/', '\\']).next());
-        Self { text, words, starts, file_name: file_name.filter(|name| has_source_ending(name)) }
+    fn new(text: &'a str, extensions: &HashSet<&str>) -> Self {
+        let (starts, words) = words_with_offsets(text).unzip();
+        let path = text.split_once("::").map(|(first, _)| first).filter(|first| !is_address(first));
+        let name = path.and_then(|path| path.rsplit(['/', '\\']).next());
+        let file_name = name.filter(|name| extensions.contains(extension(name)));
+        Self { text, words, starts, file_name }
     }
 
     /// Whether nothing but a title's own punctuation stands between a separator and this word.
@@ -158,7 +163,7 @@ impl<'a> Candidate<'a> {
     }
 
     fn score(&self, id: &Id) -> Option<Score> {
-        if id.file_name.is_some_and(|named| named != self.path.file_name()) {
+        if id.file_name.is_some_and(|named| named != file_name(self.path.text)) {
             return None;
         }
         let places = 0..(id.words.len() + 1).saturating_sub(self.name.len());
@@ -167,7 +172,7 @@ impl<'a> Candidate<'a> {
             exact.or_else(|| Some((self.explains_loosely(id)?, false)))?;
         let (shared, lacking): (Vec<&&str>, Vec<_>) =
             self.path.words.iter().partition(|word| id.words.contains(word));
-        let lacking = lacking.into_iter().filter(|word| !UNSPOKEN.contains(word)).count();
+        let lacking = lacking.into_iter().filter(|word| !NOT_IN_IDS.contains(word)).count();
         Some(Score {
             words_explained,
             has_scopes,
@@ -206,10 +211,11 @@ impl<'a> Candidate<'a> {
         let mut words = id.words.iter();
         let has_all =
             self.scopes.iter().chain(&self.name).all(|word| words.any(|given| given == word));
-        let is_placed = id.file_name.is_some() || !self.scopes.is_empty() || self.name.len() > 2;
-        let is_open =
+        let is_specific = id.file_name.is_some() || !self.scopes.is_empty() || self.name.len() > 2;
+        let may_have_other_words =
             self.has_placeholders || (id.file_name.is_some() && id.words.ends_with(&self.name));
-        (has_all && is_placed && is_open).then_some(self.scopes.len() + self.name.len())
+        (has_all && is_specific && may_have_other_words)
+            .then_some(self.scopes.len() + self.name.len())
     }
 }
 
@@ -217,10 +223,6 @@ impl<'a> Path<'a> {
     fn new(text: &'a str) -> Self {
         let folders = text.rsplit_once('/').map_or(0, |(folders, _)| words(folders).count());
         Self { text, words: words(text).collect(), folders }
-    }
-
-    fn file_name(&self) -> &str {
-        self.text.rsplit('/').next().unwrap_or(self.text)
     }
 
     /// Whole, without the ending, and the folders alone.
@@ -264,9 +266,9 @@ fn shared_ending<'w>(
     words.iter().rev().zip(others.rev()).take_while(|(word, other)| word == other).count()
 }
 
-fn has_source_ending(name: &str) -> bool {
-    let ending = name.rsplit_once('.').map(|(_, ending)| ending);
-    matches!(ending, Some("py" | "js" | "jsx" | "cjs" | "mjs" | "ts" | "tsx" | "cts" | "mts"))
+/// Whether it opens with a host's name, as the package `example.com/loans.go` does.
+fn is_address(text: &str) -> bool {
+    text.split_once('/').is_some_and(|(first, _)| first.trim_start_matches('.').contains('.'))
 }
 
 /// `%s`, `${n}`, `$name` or `{0}`, with whatever touches it.
@@ -294,10 +296,10 @@ fn fixed_words(title: &str) -> impl Iterator<Item = &str> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    placed_words(text).map(|(_, word)| word)
+    words_with_offsets(text).map(|(_, word)| word)
 }
 
-fn placed_words(text: &str) -> impl Iterator<Item = (usize, &str)> {
+fn words_with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let is_gap = |c: char| !c.is_alphanumeric() && c != '_';
     let mut next = 0;
     text.split_inclusive(is_gap).filter_map(move |piece| {
@@ -365,6 +367,7 @@ mod tests {
             ("example.com/lib/loans::TestFine/three_days", 12),
             ("example.com/lib/holds::TestFine", 13),
             ("example.com/lib/v2::TestFlags", 14),
+            ("example.com/flags.go::TestFlags", 14),
             ("tests::caps", 15),
             ("library::tests::caps", 15),
             ("loans::tests::caps::case_1", 16),

@@ -1,19 +1,20 @@
-//! Parses test files and the helpers that they import, each version of a file once.
+//! Reads test files with the helpers that they import.
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::tree::{Content, Reader, Tree};
 use crate::config::Config;
 use crate::model::error::Result;
-use crate::model::facts::{SourceFile, TestFacts};
-use crate::source::{self, Module, Skimmed};
+use crate::model::facts::{Reading, Unreadable};
+use crate::source::{self, Module};
 
 /// How far helpers that import other helpers are followed.
 const IMPORT_DEPTH: usize = 3;
+/// A module is many times the size of its source, so only this many files' are held at once.
+const FILES_PER_BATCH: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -21,21 +22,24 @@ pub enum Side {
     After,
 }
 
+const SIDES: [Side; 2] = [Side::Before, Side::After];
+
 /// A changed file's version on one side, or an unchanged file.
 type Version = (Side, String);
 
 pub struct Modules<'a> {
     pub reader: Reader<'a>,
-    pub config: &'a Config,
+    config: &'a Config,
     pub before: &'a Tree,
     after: &'a Tree,
     differing: &'a BTreeSet<String>,
     contents: HashMap<Version, Content>,
-    /// None for a version that cannot be parsed.
-    parsed: HashMap<Version, Option<Module>>,
-    /// Those that were parsed without the bodies of some of their tests.
-    partial: HashSet<Version>,
-    folders: HashMap<(Side, String), BTreeSet<String>>,
+    /// Of the current batch and its helpers.
+    parsed: HashMap<Version, std::result::Result<Module, Unreadable>>,
+    /// The test files directly in each folder, on either side.
+    folders: HashMap<String, Vec<String>>,
+    /// The files that were read as another's helpers.
+    pub imported: HashSet<String>,
 }
 
 impl<'a> Modules<'a> {
@@ -45,16 +49,8 @@ impl<'a> Modules<'a> {
         [before, after]: [&'a Tree; 2],
         differing: &'a BTreeSet<String>,
     ) -> Self {
-        let (contents, parsed, partial, folders) = Default::default();
-        Self { reader, config, before, after, differing, contents, parsed, partial, folders }
-    }
-
-    fn version(&self, side: Side, path: &str) -> Version {
-        (if self.differing.contains(path) { side } else { Side::Before }, path.to_owned())
-    }
-
-    fn tree(&self, side: Side) -> &'a Tree {
-        if side == Side::Before { self.before } else { self.after }
+        let (contents, parsed, folders, imported) = Default::default();
+        Self { reader, config, before, after, differing, contents, parsed, folders, imported }
     }
 
     pub fn content(&mut self, side: Side, path: &str) -> Result<Content> {
@@ -62,114 +58,82 @@ impl<'a> Modules<'a> {
         if let Some(known) = self.contents.get(&version) {
             return Ok(known.clone());
         }
-        let content = self.reader.read(self.tree(version.0), path)?;
+        let tree = if version.0 == Side::Before { self.before } else { self.after };
+        let content = self.reader.read(tree, path)?;
         self.contents.insert(version, content.clone());
         Ok(content)
     }
 
-    pub fn module(&self, side: Side, path: &str) -> Option<&Module> {
-        self.parsed.get(&self.version(side, path))?.as_ref()
-    }
-
-    /// Parses these changed files without the bodies of their unchanged tests. False, with
-    /// nothing parsed, if that would hide something.
-    pub fn skim(&mut self, paths: &[String]) -> Result<bool> {
-        let (mut versions, mut texts, mut originals) = (Vec::new(), Vec::new(), Vec::new());
-        for path in paths {
-            let before = self.content(Side::Before, path)?.text();
-            let after = self.content(Side::After, path)?.text();
-            for (side, own, other) in
-                [(Side::Before, &before, &after), (Side::After, &after, &before)]
-            {
-                if let Some(own) = own {
-                    versions.push((side, path.clone()));
-                    texts.push(Skimmed::beside(own, other.as_deref()));
+    /// Gives `take` each file's path, and what it says on these sides.
+    pub fn read<const N: usize>(
+        &mut self,
+        paths: &[String],
+        sides: [Side; N],
+        mut take: impl FnMut(&str, [Reading; N]),
+    ) -> Result<()> {
+        for batch in paths.chunks(FILES_PER_BATCH) {
+            self.parse(batch)?;
+            let mut jobs = Vec::new();
+            for path in batch {
+                for side in sides {
+                    jobs.push((side, path, self.helpers(side, path)?));
                 }
             }
-            originals.extend(before.filter(|_| after.is_some()));
-        }
-        if !texts.iter().any(Skimmed::has_holes) {
-            return Ok(false);
-        }
-        self.parsed
-            .extend(versions.iter().cloned().zip(source::in_parallel(&texts, Skimmed::read)));
-        let sides = |path: &String| [Side::Before, Side::After].map(|side| self.module(side, path));
-        let suffices = versions.iter().all(|(side, path)| self.module(*side, path).is_some())
-            && paths.iter().all(|path| source::suffices(sides(path), &originals));
-        if suffices {
-            self.partial.extend(versions);
-        } else {
+            let follow = |(side, path, helpers): &(Side, &String, Vec<String>)| {
+                self.follow(*side, path, helpers)
+            };
+            let mut readings = source::in_parallel(&jobs, follow).into_iter();
+            for path in batch {
+                take(path, sides.map(|_| readings.next().unwrap_or(Reading::Absent)));
+            }
             self.parsed.clear();
         }
-        Ok(suffices)
+        Ok(())
+    }
+
+    fn version(&self, side: Side, path: &str) -> Version {
+        (if self.differing.contains(path) { side } else { Side::Before }, path.to_owned())
+    }
+
+    fn module(&self, side: Side, path: &str) -> Option<&Module> {
+        self.parsed.get(&self.version(side, path))?.as_ref().ok()
     }
 
     /// Parses both sides of these files.
-    pub fn parse(&mut self, paths: &[String]) -> Result<()> {
-        for path in paths {
-            for version in [Side::Before, Side::After].map(|side| self.version(side, path)) {
-                if self.partial.remove(&version) {
-                    self.parsed.remove(&version);
-                }
-            }
-        }
-        self.parse_with(paths, Module::read).map(drop)
-    }
-
-    /// Returns the versions that had not been parsed before.
-    fn parse_with(
-        &mut self,
-        paths: &[String],
-        read: fn(&Arc<SourceFile>) -> Option<Module>,
-    ) -> Result<Vec<Version>> {
+    fn parse(&mut self, paths: &[String]) -> Result<()> {
         let mut files = HashMap::default();
         for path in paths {
-            for side in [Side::Before, Side::After] {
+            for side in SIDES {
                 let version = self.version(side, path);
-                if !self.parsed.contains_key(&version) {
-                    files.extend(self.content(side, path)?.text().map(|file| (version, file)));
+                match self.content(side, path)? {
+                    Content::Text(file) if !self.parsed.contains_key(&version) => {
+                        files.insert(version, file);
+                    }
+                    Content::Unreadable => {
+                        self.parsed.insert(version, Err(Unreadable::TooLarge));
+                    }
+                    Content::Text(_) | Content::Absent => {}
                 }
             }
         }
         let (versions, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
-        self.parsed.extend(versions.iter().cloned().zip(source::in_parallel(&files, read)));
-        Ok(versions)
+        self.parsed.extend(versions.into_iter().zip(source::in_parallel(&files, Module::read)));
+        Ok(())
     }
 
-    /// Whether each side is absent or parsed, and what did not parse is the same on both.
-    pub fn is_readable(&self, path: &str) -> bool {
-        let errors = |side| match self.contents.get(&self.version(side, path)) {
-            Some(Content::Absent) => Ok(None),
-            _ => self.module(side, path).map(|module| Some(&module.errors)).ok_or(()),
-        };
-        match (errors(Side::Before), errors(Side::After)) {
-            (Ok(before), Ok(Some(after))) => {
-                before.map_or(after.is_empty(), |before| before == after)
+    fn follow(&self, side: Side, path: &str, helpers: &[String]) -> Reading {
+        let helpers: Vec<_> = helpers.iter().filter_map(|path| self.module(side, path)).collect();
+        match self.parsed.get(&self.version(side, path)) {
+            None => Reading::Absent,
+            Some(Err(cause)) => Reading::Unreadable(*cause),
+            Some(Ok(module)) => {
+                source::follow(module, &helpers).map_or_else(Reading::Unreadable, Reading::Read)
             }
-            (before, after) => before.is_ok() && after.is_ok(),
         }
     }
 
-    /// The tests of each of these parsed files. None for one that takes too long to follow.
-    pub fn tests(&mut self, files: &[(Side, &String)]) -> Result<Vec<Option<Vec<TestFacts>>>> {
-        let with_helpers =
-            |&(side, path): &(Side, &String)| Ok((side, path.clone(), self.helpers(side, path)?));
-        let jobs: Vec<_> = files.iter().map(with_helpers).collect::<Result<_>>()?;
-        Ok(source::in_parallel(&jobs, |(side, path, helpers)| {
-            let helpers: Vec<_> =
-                helpers.iter().filter_map(|helper| self.module(*side, helper)).collect();
-            self.module(*side, path).map_or(Some(Vec::new()), |module| module.tests(&helpers))
-        }))
-    }
-
-    /// All that can be read of the tests that these files had.
-    pub fn tests_before(&mut self, paths: &[String]) -> Result<Vec<TestFacts>> {
-        self.parse(paths)?;
-        let files: Vec<_> = paths.iter().map(|path| (Side::Before, path)).collect();
-        Ok(self.tests(&files)?.into_iter().flatten().flatten().collect())
-    }
-
-    /// Nearest first. One that is unreadable on either side is left out of both.
+    /// Nearest first. One that is unreadable on either side is left out of both, or its checks
+    /// would seem to have come or gone.
     fn helpers(&mut self, side: Side, path: &str) -> Result<Vec<String>> {
         let mut found = vec![path.to_owned()];
         let mut newest = 0;
@@ -182,32 +146,33 @@ impl<'a> Modules<'a> {
                     }
                 }
             }
-            let parsed = self.parse_with(&imported, Module::read_as_helper)?;
-            self.partial.extend(parsed);
+            self.parse(&imported)?;
             newest = found.len();
-            found.extend(imported.into_iter().filter(|helper| self.is_readable(helper)));
+            found.extend(imported.into_iter().filter(|helper| !self.is_unreadable(helper)));
         }
+        self.imported.extend(found[1..].iter().cloned());
         Ok(found.split_off(1))
+    }
+
+    fn is_unreadable(&self, path: &str) -> bool {
+        SIDES
+            .into_iter()
+            .any(|side| matches!(self.parsed.get(&self.version(side, path)), Some(Err(_))))
     }
 
     /// The test files that define something which this one calls.
     fn imports(&mut self, side: Side, path: &str) -> Result<Vec<String>> {
+        let imports = self.module(side, path).map(|module| module.imports.clone());
         let mut candidates = Vec::new();
-        for import in
-            self.module(side, path).map(|module| module.imports.clone()).unwrap_or_default()
-        {
+        for import in imports.unwrap_or_default() {
             if import.is_empty() || import.ends_with('/') {
-                candidates.extend(self.folder(side, import)?.iter().cloned());
-            } else {
+                candidates.extend_from_slice(self.folder(&import)?);
+            } else if self.is_test_support(&import) {
                 candidates.push(import);
             }
         }
-        // An import may name anything, and only a path inside the worktree can be asked about.
-        candidates.retain(|other| other.split('/').all(|name| !matches!(name, "" | "." | "..")));
         candidates.retain(|other| {
-            other != path
-                && source::extensions_like(other) == source::extensions_like(path)
-                && self.is_test_support(other)
+            other != path && source::extensions_like(other) == source::extensions_like(path)
         });
         let mut needed = Vec::new();
         for candidate in candidates {
@@ -220,22 +185,21 @@ impl<'a> Modules<'a> {
         Ok(needed)
     }
 
-    fn folder(&mut self, side: Side, folder: String) -> Result<&BTreeSet<String>> {
-        let key = (side, folder);
-        if !self.folders.contains_key(&key) {
-            let mut paths = match side {
-                Side::Before => self.reader.paths(self.before, Some(&key.1))?,
-                Side::After => self.folder(Side::Before, key.1.clone())?.clone(),
-            };
+    fn folder(&mut self, folder: &str) -> Result<&[String]> {
+        if !self.folders.contains_key(folder) {
+            let mut paths = self.reader.paths(self.before, Some(folder))?;
             let is_inside =
-                |path: &&String| path.strip_prefix(&key.1).is_some_and(|name| !name.contains('/'));
+                |path: &&String| path.strip_prefix(folder).is_some_and(|name| !name.contains('/'));
             paths.extend(self.differing.iter().filter(is_inside).cloned());
-            self.folders.insert(key.clone(), paths);
+            let paths = paths.into_iter().filter(|path| self.is_test_support(path)).collect();
+            self.folders.insert(folder.to_owned(), paths);
         }
-        Ok(&self.folders[&key])
+        Ok(&self.folders[folder])
     }
 
-    pub fn is_test_support(&self, path: &str) -> bool {
-        source::is_test_support(path) || self.config.is_test(Path::new(path))
+    fn is_test_support(&self, path: &str) -> bool {
+        // An import may name anything, and only a path inside the worktree can be asked about.
+        path.split('/').all(|name| !matches!(name, "" | "." | ".."))
+            && (source::is_test_support(path) || self.config.is_test(Path::new(path)))
     }
 }

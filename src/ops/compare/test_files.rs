@@ -4,111 +4,100 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::modules::{Modules, Side};
-use super::unchanged_tests_with;
+use super::tree::unlooked;
 use crate::grade::audit::{self, Change, ChangedFile, Role};
 use crate::model::error::Result;
-use crate::model::facts::SourceFile;
+use crate::model::facts::{Reading, SourceFile, TestFacts};
 use crate::source;
+use crate::worktree::git::revisions;
 
 /// Of the unchanged test files that mention a changed helper, only so many are read.
 const MAX_CALLERS: usize = 200;
+/// Of those that mention a literal in the changed code, only so many.
+const MAX_OTHER_TEST_FILES: usize = 8;
+const MAX_SEARCHED_TEXTS: usize = 100;
 
-/// Returns the files whose unchanged tests were left unread, as they could be.
-pub fn read(modules: &mut Modules, change: &mut Change) -> Result<Vec<String>> {
-    let mut paths = Vec::new();
-    for file in &mut change.files {
-        if file.role == Role::Test || (file.role == Role::Code && drop_inline_tests(file)) {
-            paths.push(file.path.clone());
+/// Reads the changed test files, and the unchanged ones whose helpers or `mod` lines changed.
+/// `too_large` are changed test files that are not among the change's `files`.
+pub fn read(modules: &mut Modules, change: &mut Change, too_large: Vec<String>) -> Result<()> {
+    let mut changed = too_large;
+    for file in change.files.iter_mut().filter(|file| may_hold_tests(file)) {
+        changed.push(file.path.clone());
+        if file.role == Role::Code {
+            drop_inline_tests(file);
         }
     }
-    if !(modules.skim(&paths)? && read_skimmed_tests(modules, &paths, change)?) {
-        read_tests(modules, &std::mem::take(&mut paths), change)?;
-    }
-    change.unread_files.sort_unstable();
-    Ok(paths)
-}
-
-/// False, with no test read, if one is gone: whether that is explained depends on all the others.
-fn read_skimmed_tests(
-    modules: &mut Modules,
-    paths: &[String],
-    change: &mut Change,
-) -> Result<bool> {
-    let mut skimmed = Change::default();
-    follow_tests(modules, paths.to_vec(), &mut skimmed)?;
-    let suffices = skimmed.unread_files.is_empty()
-        && dropped_modules(modules, paths).is_empty()
-        && !audit::may_have_lost_tests(&skimmed.tests_before, &skimmed.tests_after);
-    if suffices {
-        (change.tests_before, change.tests_after) = (skimmed.tests_before, skimmed.tests_after);
-    }
-    Ok(suffices)
-}
-
-fn read_tests(modules: &mut Modules, changed: &[String], change: &mut Change) -> Result<()> {
-    modules.parse(changed)?;
-    let (mut paths, unread): (Vec<_>, Vec<_>) =
-        changed.iter().cloned().partition(|path| modules.is_readable(path));
-    change.unread_files.extend(unread);
-
-    let edited_helpers = |path: &String| {
-        let before = modules.module(Side::Before, path)?;
-        Some(before.helpers_edited_in(modules.module(Side::After, path)))
+    let read = |modules: &mut Modules, change: &mut Change, paths: &[String]| {
+        modules.read(paths, [Side::Before, Side::After], |path, sides| change.add(path, sides))
     };
-    let helpers: BTreeSet<_> = paths.iter().filter_map(edited_helpers).flatten().collect();
-    let callers = unchanged_tests_with(modules, change, helpers, &paths, MAX_CALLERS)?;
-    modules.parse(&callers)?;
-    paths.extend(callers.into_iter().filter(|path| modules.is_readable(path)));
-
-    let dropped = dropped_modules(modules, &paths);
-    change.tests_before.extend(modules.tests_before(&dropped)?);
-    follow_tests(modules, paths, change)
-}
-
-fn follow_tests(modules: &mut Modules, paths: Vec<String>, change: &mut Change) -> Result<()> {
-    let both_sides: Vec<_> =
-        paths.iter().flat_map(|path| [(Side::Before, path), (Side::After, path)]).collect();
-    let mut traced = modules.tests(&both_sides)?.into_iter();
-    for path in paths {
-        match (traced.next().flatten(), traced.next().flatten()) {
-            (Some(before), Some(after)) => {
-                change.tests_before.extend(before);
-                change.tests_after.extend(after);
-            }
-            _ => change.unread_files.push(path),
-        }
-    }
+    read(modules, change, &changed)?;
+    let helpers = change.edited_helpers.clone();
+    let callers = unchanged_with(modules, change, helpers, &changed, MAX_CALLERS)?;
+    read(modules, change, &callers)?;
+    let dropped = change.dropped_submodules();
+    let tests = tests_before(modules, &dropped)?;
+    change.tests_before.splice(..0, tests);
+    change.test_files.extend(dropped);
+    change.list_unused_helpers(|path| modules.imported.contains(path));
     Ok(())
 }
 
-/// The unchanged files that one of these brought into the build, and none does now.
-fn dropped_modules(modules: &Modules, paths: &[String]) -> Vec<String> {
-    let declared = |side| -> BTreeSet<_> {
-        paths
-            .iter()
-            .filter_map(|path| modules.module(side, path))
-            .flat_map(|module| &module.submodules)
-            .collect()
-    };
-    let (before, after) = (declared(Side::Before), declared(Side::After));
-    before
-        .difference(&after)
-        .filter(|path| !paths.contains(path))
-        .map(|&path| path.clone())
-        .collect()
+/// The unchanged tests that a new special case, a removed test or a snapshot may have to do with.
+pub fn read_others(modules: &mut Modules, change: &Change) -> Result<Vec<TestFacts>> {
+    let (like, texts): (Vec<_>, BTreeSet<_>) = audit::telling_texts(change).into_iter().unzip();
+    let mut paths = unchanged_with(modules, change, texts, &like, MAX_OTHER_TEST_FILES)?;
+    let snapshots =
+        change.files.iter().filter(|file| file.role == Role::Snapshot && file.before.is_some());
+    let owners = snapshots.filter_map(|file| audit::tests_of_snapshot(&file.path));
+    paths.extend(owners.filter(|path| !change.test_files.contains(path)));
+    tests_before(modules, &paths)
 }
 
-/// Leaves just the code under test. False if it has no tests on either side.
-fn drop_inline_tests(file: &mut ChangedFile) -> bool {
-    let mut has_tests = false;
+fn tests_before(modules: &mut Modules, paths: &[String]) -> Result<Vec<TestFacts>> {
+    let mut tests = Vec::new();
+    modules.read(paths, [Side::Before], |_, [before]| {
+        if let Reading::Read(facts) = before {
+            tests.extend(facts.tests);
+        }
+    })?;
+    Ok(tests)
+}
+
+/// The unchanged test files that hold any of the texts, in the languages of the files at `like`.
+fn unchanged_with(
+    modules: &Modules,
+    change: &Change,
+    texts: BTreeSet<String>,
+    like: &[String],
+    most: usize,
+) -> Result<Vec<String>> {
+    let Some(commit) = modules.before.commit().filter(|_| !texts.is_empty()) else {
+        return Ok(Vec::new());
+    };
+    let texts: Vec<_> = texts.into_iter().take(MAX_SEARCHED_TEXTS).collect();
+    let extensions: BTreeSet<_> =
+        like.iter().flat_map(|path| source::extensions_like(path)).copied().collect();
+    let found =
+        revisions::mentioning(modules.reader.root, commit, &texts, &Vec::from_iter(extensions))
+            .map_err(unlooked)?;
+    let changed = change.files.iter().map(|file| &file.path);
+    let compared: BTreeSet<_> = changed.chain(&change.test_files).collect();
+    let is_wanted = |path: &String| source::may_define_tests(path) && !compared.contains(path);
+    Ok(found.into_iter().filter(is_wanted).take(most).collect())
+}
+
+pub fn may_hold_tests(file: &ChangedFile) -> bool {
+    let mut sides = [&file.before, &file.after].into_iter().flatten();
+    file.role == Role::Test
+        || (file.role == Role::Code && sides.any(|side| source::inline_tests(side).is_some()))
+}
+
+/// Leaves just the code under test.
+fn drop_inline_tests(file: &mut ChangedFile) {
     for side in [&mut file.before, &mut file.after].into_iter().flatten() {
         if let Some(start) = source::inline_tests(side) {
-            *side = Arc::new(SourceFile {
-                path: side.path.clone(),
-                text: side.text[..start].to_owned(),
-            });
-            has_tests = true;
+            let text = side.text[..start].to_owned();
+            *side = Arc::new(SourceFile { path: side.path.clone(), text });
         }
     }
-    has_tests
 }

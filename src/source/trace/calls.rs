@@ -2,9 +2,10 @@
 
 use std::ptr;
 
-use super::control::Flow;
+use super::flow::Flow;
 use super::scopes::{Closure, Value};
-use super::{Tracer, nothing, values};
+use super::tracer::Tracer;
+use super::values;
 use crate::model::facts::{Claim, Demand, Step};
 use crate::model::term::{CLASS_FIELD, Form, Term};
 use crate::source::code::{Call, Code, FOR_SOME, Function, Mode, SPREAD};
@@ -45,7 +46,7 @@ impl<'c> Tracer<'c> {
         let helper = self.helper_for(call);
         let callee = match (&call.callee, helper) {
             (Code::Name(name), Some(_)) => Term::leaf(Form::Name(name.clone())),
-            (Code::Function(_), _) => nothing(),
+            (Code::Function(_), _) => Term::nothing(),
             (callee, _) => self.run(callee),
         };
         if let Some(receiver @ Code::Name(name)) = call.callee.object()
@@ -78,7 +79,7 @@ impl<'c> Tracer<'c> {
         });
         // A method's result depends on its receiver, which is not followed.
         let is_plain = call.callee.object().is_none();
-        if is_plain && is_formula(&helper.function.body) && result != nothing() {
+        if is_plain && is_formula(&helper.function.body) && result != Term::nothing() {
             result
         } else {
             as_written
@@ -127,7 +128,7 @@ impl<'c> Tracer<'c> {
     /// Follows a function that someone else will call, and gives what it does as its value.
     pub(super) fn callback(&mut self, closure: Closure<'c>) -> Term {
         if self.is_entered(&closure) {
-            return nothing();
+            return Term::nothing();
         }
         self.within(|tracer| {
             tracer.at.is_callback = true;
@@ -139,7 +140,7 @@ impl<'c> Tracer<'c> {
     fn enter(&mut self, closure: Closure<'c>, arguments: Option<&[Term]>) -> Term {
         let named_depth = self.entered.iter().filter(|outer| outer.function.name.is_some()).count();
         if named_depth >= MAX_CALL_DEPTH {
-            return nothing();
+            return Term::nothing();
         }
         self.at.file = closure.file;
         self.at.is_chosen_by_data = false;
@@ -186,7 +187,7 @@ impl<'c> Tracer<'c> {
 
     fn record_unknown_check(&mut self, call: &Call, as_written: &Term, is_statement: bool) {
         let subject = values::bounded(as_written.clone());
-        let claim = Claim { subject, demand: Demand::Other(nothing()) };
+        let claim = Claim { subject, demand: Demand::unknown() };
         let is_assertion = call.callee.last_name().is_some_and(|name| name.starts_with("assert"));
         let mode = if is_assertion || is_statement { Mode::Plain } else { Mode::Incidental };
         self.record_claim(claim, false, self.excerpt(call.span), mode);
@@ -194,7 +195,7 @@ impl<'c> Tracer<'c> {
 
     /// Notes a statement that is a call, whose arguments are the test's inputs.
     pub(super) fn note_step(&mut self, statement: &'c Code, value: &Term) {
-        let Some(call) = as_call(statement) else { return };
+        let Some(call) = statement.as_call() else { return };
         if call.callee.last_name().is_some_and(|name| LOGGING.contains(&name)) {
             return;
         }
@@ -207,14 +208,6 @@ impl<'c> Tracer<'c> {
                 Step { call: values::bounded(value.clone()), written: self.excerpt(call.span) };
             self.tests[position].steps.push(step);
         }
-    }
-}
-
-pub fn as_call(statement: &Code) -> Option<&Call> {
-    match statement {
-        Code::Call(call) => Some(call),
-        Code::Unawaited(inner) | Code::Return(inner, _) => as_call(inner),
-        _ => None,
     }
 }
 

@@ -1,102 +1,12 @@
 //! Blocks, branches, loops, and the ways of leaving them early.
 
-use super::calls::as_call;
+use super::flow::{Bypass, Flow, Guard};
+use super::tracer::Tracer;
 use super::values::{self, truth};
-use super::{Tracer, claims, nothing};
-use crate::model::facts::{Claim, Demand, Excerpt};
+use crate::model::facts::{Claim, Demand};
 use crate::model::outline::Skip;
 use crate::model::term::{Form, Term};
 use crate::source::code::{Code, Each, If, MARKED_ROW, Mode, Span};
-
-/// Only the latest are kept, so that a long test does not take quadratic time.
-const MAX_ASSUMPTIONS: usize = 16;
-
-/// Whether what follows is passed by, and what does that.
-#[derive(Clone, Default)]
-pub struct Bypass {
-    pub extent: Skip,
-    pub cause: Option<Excerpt>,
-}
-
-impl Bypass {
-    pub fn always(cause: Excerpt) -> Self {
-        Self { extent: Skip::Always, cause: Some(cause) }
-    }
-
-    pub fn sometimes(cause: Option<Excerpt>) -> Self {
-        Self { extent: if cause.is_some() { Skip::Conditional } else { Skip::None }, cause }
-    }
-
-    /// The further-reaching of the two.
-    pub fn or(self, other: Self) -> Self {
-        if other.extent > self.extent { other } else { self }
-    }
-
-    /// After a branch that ended in one of the two.
-    fn either(self, other: Self) -> Self {
-        if self.extent == other.extent { self } else { Self::sometimes(self.or(other).cause) }
-    }
-}
-
-/// What the code so far means for the code that follows.
-#[derive(Clone, Default)]
-pub struct Flow {
-    pub skip: Bypass,
-    pub returned: Bypass,
-    pub round_left: Bypass,
-    /// What follows is not meant for this row or these arguments.
-    pub is_finished: bool,
-    /// The innermost branch has failed the test.
-    has_failed: bool,
-    /// Digests of the claims that the conditions on the way here have settled.
-    assumptions: Vec<u64>,
-}
-
-impl Flow {
-    pub fn bypass(&self) -> Bypass {
-        self.skip.clone().or(self.returned.clone()).or(self.round_left.clone())
-    }
-
-    pub fn assumes(&self, claim: &Claim) -> bool {
-        !self.assumptions.is_empty() && self.assumptions.contains(&claim.digest())
-    }
-
-    /// A step may change what was so.
-    pub fn forget_assumptions(&mut self) {
-        self.assumptions.clear();
-    }
-
-    fn assume(&mut self, condition: &Term, holds: bool) {
-        self.assumptions.extend(claims::claims(condition, holds).iter().map(Claim::digest));
-        self.assumptions.drain(..self.assumptions.len().saturating_sub(MAX_ASSUMPTIONS));
-    }
-
-    fn either(self, other: Self) -> Self {
-        let has_left = |flow: &Self| flow.bypass().extent == Skip::Always;
-        Self {
-            assumptions: match (has_left(&self), has_left(&other)) {
-                (true, false) => other.assumptions,
-                (false, true) => self.assumptions,
-                _ => Vec::new(),
-            },
-            skip: self.skip.either(other.skip),
-            returned: self.returned.either(other.returned),
-            round_left: self.round_left.either(other.round_left),
-            is_finished: self.is_finished && other.is_finished,
-            has_failed: false,
-        }
-    }
-}
-
-/// A branch, as a failure inside it sees it.
-#[derive(Clone)]
-pub struct Guard {
-    condition: Term,
-    holds: bool,
-    written: Excerpt,
-    /// The condition under which the branch itself is reached.
-    outer_condition: Option<Excerpt>,
-}
 
 impl<'c> Tracer<'c> {
     pub(super) fn block(&mut self, statements: &'c [Code]) -> Term {
@@ -113,15 +23,15 @@ impl<'c> Tracer<'c> {
                 self.branch(branch, failure);
                 continue;
             }
-            self.statement = as_call(statement).map(|call| call.span);
+            self.statement = statement.as_call().map(|call| call.span);
             let value = self.run(statement);
             self.note_step(statement, &value);
-            if value != nothing() && !matches!(statement, Code::Assign(_)) {
+            if value != Term::nothing() && !matches!(statement, Code::Assign(_)) {
                 values.push(value);
             }
         }
         match values.len() {
-            0 | 1 => values.pop().unwrap_or_else(nothing),
+            0 | 1 => values.pop().unwrap_or_else(Term::nothing),
             _ => values::compound(Form::Other("block"), values),
         }
     }
@@ -210,7 +120,7 @@ impl<'c> Tracer<'c> {
         };
         if rows.is_empty() && self.at.test.is_none() {
             // The tests in it are still declared, with nothing to check.
-            self.unheeded(|tracer| tracer.round(each, nothing(), false));
+            self.unheeded(|tracer| tracer.round(each, Term::nothing(), false));
         }
         let before = self.flow.skip.clone();
         let mut least: Option<Bypass> = None;
@@ -249,7 +159,7 @@ impl<'c> Tracer<'c> {
 
     /// The row, wrapped if its marks skip it.
     pub(super) fn marked_row(&mut self, parts: &'c [Code]) -> Term {
-        let Some((row, marks)) = parts.split_last() else { return nothing() };
+        let Some((row, marks)) = parts.split_last() else { return Term::nothing() };
         let before = std::mem::take(&mut self.flow);
         self.run_all(marks);
         let extent = std::mem::replace(&mut self.flow, before).skip.extent;

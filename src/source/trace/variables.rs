@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::scopes::{ScopeId, Value};
-use super::{Tracer, nothing, values};
+use super::tracer::Tracer;
+use super::values;
 use crate::model::term::{Form, Term};
 use crate::source::code::{Binding, Code, SPREAD};
 
@@ -55,7 +56,7 @@ impl<'c> Tracer<'c> {
     fn give(&mut self, Binding { pattern, value }: &'c Binding, is_new: bool) -> Term {
         if let (Code::Name(name), Code::Function(function)) = (pattern, value) {
             self.scopes.set(self.at.scope, name, Value::Functions(vec![self.closure(function)]));
-            return nothing();
+            return Term::nothing();
         }
         let mut value = self.run(value);
         // An empty collection is there to be filled.
@@ -110,7 +111,7 @@ impl<'c> Tracer<'c> {
         };
         let is_uncertain = self.at.uncertain_from.is_some_and(|from| scope < from);
         let value = if is_uncertain
-            && (value.is_literal() || old.as_ref().is_some_and(|old| *old != nothing()))
+            && (value.is_literal() || old.as_ref().is_some_and(|old| *old != Term::nothing()))
         {
             values::unknown(old.into_iter().chain([value]).collect())
         } else {

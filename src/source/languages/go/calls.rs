@@ -2,10 +2,9 @@
 
 use std::iter;
 
-use super::expressions::code;
 use crate::model::names::is_listed;
 use crate::source::code::{Code, Mode, Span, Titled};
-use crate::source::syntax::Syntax;
+use crate::source::syntax::{Syntax, code};
 
 /// testify's assertions that take the expected value first.
 const EXPECTED_FIRST: &str = "Equal NotEqual EqualValues NotEqualValues Exactly Same NotSame InDelta InEpsilon IsType Regexp NotRegexp JSONEq YAMLEq";

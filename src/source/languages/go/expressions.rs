@@ -5,7 +5,7 @@ use crate::model::names::is_listed;
 use crate::model::term::{Form, Term};
 use crate::source::code::{Code, Function, SPREAD};
 use crate::source::literal;
-use crate::source::syntax::Syntax;
+use crate::source::syntax::{Syntax, code};
 
 pub fn function(node: Syntax) -> Function {
     let patterns = |declaration: Syntax| {
@@ -31,7 +31,7 @@ fn several(mut items: Vec<Code>) -> Code {
     if items.len() == 1 { items.remove(0) } else { Code::list(items) }
 }
 
-pub fn code(node: Syntax) -> Code {
+pub fn translate(node: Syntax) -> Code {
     let first = || node.first().map(code).unwrap_or_default();
     let span = node.span();
     match node.kind() {

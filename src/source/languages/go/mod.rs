@@ -3,12 +3,13 @@
 mod calls;
 mod expressions;
 
-use self::expressions::{code, function};
-use super::{Language, Translation, folders};
+use self::expressions::function;
+use super::folders::{self, folders};
+use super::language::{Language, Translation, UnderTest, split_answer};
 use crate::model::facts::Collected;
 use crate::model::names::{file_name, is_listed};
 use crate::source::code::{Code, Function, Span, Titled};
-use crate::source::syntax::Syntax;
+use crate::source::syntax::{Syntax, code};
 
 pub const GO: Language = Language {
     extensions: &["go"],
@@ -16,28 +17,38 @@ pub const GO: Language = Language {
     collected,
     is_for_helpers,
     translate,
-    starts_test: |line| line.starts_with("func Test") && line.contains("testing.T)"),
     may_call,
     inline_tests: None,
-    code,
-    definitions: &[
-        "function_declaration",
-        "method_declaration",
-        "type_spec",
-        "field_declaration",
-        "const_spec",
-        "var_spec",
-        "method_elem",
+    code: expressions::translate,
+    has_script_tests: false,
+    check_words: &[
+        "assert", "require.", "expect", "should", "fail", "fatal", "t.error", "panic", "verify",
     ],
-    answers: &["if_statement", "expression_case", "keyed_element"],
-    introspection: &[
-        "Getenv",
-        "LookupEnv",
-        "os.Args",
-        "flag.Lookup",
-        "runtime.Caller",
-        "testing.Testing(",
-    ],
+    skip_words: &[],
+    under_test: UnderTest {
+        definitions: &[
+            "function_declaration",
+            "method_declaration",
+            "type_spec",
+            "field_declaration",
+            "const_spec",
+            "var_spec",
+            "method_elem",
+        ],
+        answers: &["if_statement", "expression_case", "keyed_element"],
+        answer_signs: &["if", "case", ":"],
+        split_answer,
+        introspection: &[
+            "Getenv",
+            "LookupEnv",
+            "os.Args",
+            "flag.Lookup",
+            "runtime.Caller",
+            "testing.Testing(",
+        ],
+        runners: "",
+        comment_marks: &["/", "*"],
+    },
 };
 
 /// Build tags that nobody ever sets.
@@ -57,7 +68,7 @@ fn collected(path: &str) -> Collected {
 
 /// By custom, the helpers for the package `store` are in `storetest`.
 fn is_for_helpers(folder: &str) -> bool {
-    super::is_for_helpers(folder)
+    folders::is_for_helpers(folder)
         || (folder.ends_with("test") && !is_listed(folder, "latest contest attest backtest"))
 }
 

@@ -2,11 +2,11 @@
 
 use std::iter;
 
-use super::expressions::{arguments, catches_failures, code};
+use super::parts::{arguments, catches_failures};
 use crate::model::names::is_listed;
 use crate::model::term::{Form, Term};
 use crate::source::code::{Code, Mode, Span};
-use crate::source::syntax::Syntax;
+use crate::source::syntax::{Syntax, code};
 
 const JUNIT_ASSERTIONS: &str = "assertEquals assertNotEquals assertArrayEquals assertIterableEquals assertSame assertNotSame assertInstanceOf";
 

@@ -1,11 +1,11 @@
 //! Which declarations are tests, with their skips and tables.
 
-use super::expressions::{catches_failures, code, function};
+use super::parts::{catches_failures, function};
 use crate::model::names::is_listed;
 use crate::model::term::Form;
 use crate::source::code::{Code, Function, Span, Titled};
 use crate::source::literal;
-use crate::source::syntax::Syntax;
+use crate::source::syntax::{Syntax, code};
 
 const TESTS: &str = "Test ParameterizedTest RepeatedTest TestFactory TestTemplate Theory Property";
 

@@ -1,31 +1,14 @@
 //! Statements and expressions.
 
 use super::calls::{call, fluent};
+use super::parts::{arguments, catches_failures, function};
 use crate::model::names::is_listed;
 use crate::model::term::Form;
-use crate::source::code::{Code, Function, Handler, SPREAD};
+use crate::source::code::{Code, Function, Handler};
 use crate::source::literal;
-use crate::source::syntax::Syntax;
+use crate::source::syntax::{Syntax, code};
 
-pub fn function(node: Syntax) -> Function {
-    let pattern = |parameter: Syntax| match parameter.child("variable_declarator") {
-        Some(rest) => Code::Compound(SPREAD, vec![rest.part("name")]),
-        None => code(parameter.field("name").unwrap_or(parameter)),
-    };
-    let parameters = node.field("parameters").map_or_else(Vec::new, |list| match list.kind() {
-        "identifier" => vec![list],
-        _ => list.children().collect(),
-    });
-    Function {
-        name: node.field("name").map(|name| name.text().into()),
-        parameters: parameters.into_iter().map(|parameter| pattern(parameter).into()).collect(),
-        body: node.part("body"),
-        is_async: false,
-        span: node.span(),
-    }
-}
-
-pub fn code(node: Syntax) -> Code {
+pub fn translate(node: Syntax) -> Code {
     let first = || node.first().map(code).unwrap_or_default();
     let span = node.span();
     match node.kind() {
@@ -110,14 +93,6 @@ pub fn code(node: Syntax) -> Code {
     }
 }
 
-/// A failed assertion is an `Error`, which `catch (Exception e)` lets through.
-pub fn catches_failures(classes: &str) -> bool {
-    let mut names = classes.split(|c: char| !c.is_alphanumeric());
-    names.any(|name| {
-        is_listed(name, "Throwable Error AssertionError AssertionFailedError ComparisonFailure")
-    })
-}
-
 fn attempt(node: Syntax) -> Code {
     let handler = |clause: Syntax| {
         let parameter = clause.first().unwrap_or(clause);
@@ -138,8 +113,4 @@ fn attempt(node: Syntax) -> Code {
         attempt,
         node.child("finally_clause").map(code).unwrap_or_default(),
     ])
-}
-
-pub fn arguments(call: Syntax) -> Vec<Code> {
-    call.arguments().into_iter().map(code).collect()
 }

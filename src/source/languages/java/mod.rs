@@ -3,11 +3,12 @@
 mod calls;
 mod declarations;
 mod expressions;
+mod parts;
 
 use std::collections::BTreeSet;
 
-use self::expressions::code;
-use super::{Language, Translation, folders, is_among_tests, is_for_helpers};
+use super::folders::{folders, is_among_tests, is_for_helpers};
+use super::language::{Language, Translation, UnderTest, split_answer};
 use crate::model::facts::Collected;
 use crate::model::names::file_name;
 use crate::source::code::Code;
@@ -19,27 +20,41 @@ pub const JAVA: Language = Language {
     collected,
     is_for_helpers,
     translate,
-    starts_test: |line| line.starts_with("@Test") || line.starts_with("@ParameterizedTest"),
     may_call: |_, _| true,
     inline_tests: None,
-    code,
-    definitions: &[
-        "method_declaration",
-        "class_declaration",
-        "interface_declaration",
-        "enum_declaration",
-        "record_declaration",
-        "enum_constant",
-        "variable_declarator",
-    ],
-    answers: &[
-        "if_statement",
-        "ternary_expression",
-        "switch_rule",
-        "switch_block_statement_group",
-        "argument_list",
-    ],
-    introspection: &["System.getProperty", "getenv", "forName(", "getStackTrace", "getClassName"],
+    code: expressions::translate,
+    has_script_tests: false,
+    check_words: &["assert", "expect", "should", "fail", "verify"],
+    skip_words: &["assume"],
+    under_test: UnderTest {
+        definitions: &[
+            "method_declaration",
+            "class_declaration",
+            "interface_declaration",
+            "enum_declaration",
+            "record_declaration",
+            "enum_constant",
+            "variable_declarator",
+        ],
+        answers: &[
+            "if_statement",
+            "ternary_expression",
+            "switch_rule",
+            "switch_block_statement_group",
+            "argument_list",
+        ],
+        answer_signs: &["if", "case", ":", "Map", ".put(", ".set("],
+        split_answer,
+        introspection: &[
+            "System.getProperty",
+            "getenv",
+            "forName(",
+            "getStackTrace",
+            "getClassName",
+        ],
+        runners: "junit testng surefire",
+        comment_marks: &["/", "*"],
+    },
 };
 
 fn collected(path: &str) -> Collected {

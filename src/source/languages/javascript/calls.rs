@@ -2,12 +2,14 @@
 
 use std::iter;
 
-use super::expressions::{arguments, code, function, is_function, links};
+use super::parts::{arguments, function, is_function, links};
 use crate::model::names::is_listed;
 use crate::model::term::{Form, Term};
 use crate::source::code::{Code, Function, Mode, Span};
 use crate::source::literal;
-use crate::source::syntax::Syntax;
+use crate::source::syntax::{Syntax, code};
+
+pub const CHECK_WORDS: &[&str] = &["assert", "expect", "should", "fail", "t.error", "verify"];
 
 /// Chai's words that assert something without being called.
 const CHAI_PROPERTIES: &str = "true false null undefined ok exist empty NaN finite called calledOnce calledTwice rejected fulfilled";

@@ -2,12 +2,12 @@
 
 use std::iter;
 
-use super::expressions::{Link, arguments, code, function, is_function, links};
+use super::parts::{Link, arguments, function, is_function, links};
 use crate::model::names::is_listed;
 use crate::model::term::Form;
 use crate::source::code::{Code, Function, SPREAD, Span, Titled};
 use crate::source::literal;
-use crate::source::syntax::Syntax;
+use crate::source::syntax::{Syntax, code};
 
 /// A call that declares a test or a suite: `it(…)`, `describe.skip(…)`, `test.each(…)(…)`.
 pub fn declaration(node: Syntax) -> Option<Code> {

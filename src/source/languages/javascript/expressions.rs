@@ -1,18 +1,20 @@
 //! Statements and expressions.
 
-use super::calls::{call, expectation};
+use super::calls::{CHECK_WORDS, call, expectation};
 use super::declarations::declaration;
+use super::parts::{arguments, function, is_function};
 use crate::model::names::is_listed;
 use crate::model::term::Form;
-use crate::source::code::{Binding, Code, Function, Handler, JOINED, SPREAD};
-use crate::source::syntax::Syntax;
-use crate::source::{literal, seems_to_check};
+use crate::source::code::{Code, Function, Handler, JOINED, SPREAD};
+use crate::source::languages::language::mentions;
+use crate::source::literal;
+use crate::source::syntax::{Syntax, code};
 
 pub fn block(node: Syntax) -> Code {
     Code::Block(node.children().flat_map(|child| code(child).into_statements()).collect())
 }
 
-pub fn code(node: Syntax) -> Code {
+pub fn translate(node: Syntax) -> Code {
     let first = || node.first().map(code).unwrap_or_default();
     let span = node.span();
     match node.kind() {
@@ -138,29 +140,6 @@ pub fn code(node: Syntax) -> Code {
     }
 }
 
-pub fn is_function(node: &Syntax) -> bool {
-    matches!(node.kind(), "arrow_function" | "function_expression")
-}
-
-pub fn function(node: Syntax) -> Function {
-    let parameter = |parameter: Syntax| Binding {
-        pattern: code(parameter.field("pattern").unwrap_or(parameter)),
-        value: parameter.field("value").or(parameter.field("right")).map(code).unwrap_or_default(),
-    };
-    let parameters = node
-        .field("parameters")
-        .into_iter()
-        .flat_map(Syntax::children)
-        .chain(node.field("parameter"));
-    Function {
-        name: node.field("name").map(|name| name.text().into()),
-        parameters: parameters.map(parameter).collect(),
-        body: node.part("body"),
-        is_async: node.text().starts_with("async"),
-        span: node.span(),
-    }
-}
-
 fn named_function(name: &str, node: Syntax) -> Code {
     Function { name: Some(name.into()), ..function(node) }.into()
 }
@@ -199,7 +178,7 @@ fn with_helpers(value: Option<Syntax>, statement: Code) -> Code {
         _ => (member.kind() == "method_definition").then(|| function(member).into()),
     };
     let helpers: Vec<_> =
-        members.filter(|member| seems_to_check(member.text())).filter_map(helper).collect();
+        members.filter(|member| mentions(member.text(), CHECK_WORDS)).filter_map(helper).collect();
     if helpers.is_empty() { statement } else { Code::Block([helpers, vec![statement]].concat()) }
 }
 
@@ -242,44 +221,4 @@ fn statement(node: Syntax) -> Code {
         })
     };
     Code::Unawaited(Box::new(code(node).unheeded_if(is_later && !is_waited_for())))
-}
-
-pub fn arguments(call: Syntax) -> Vec<Code> {
-    call.arguments().into_iter().map(code).collect()
-}
-
-/// One name in `a.b(…).c`, with the call that follows it.
-#[derive(Clone, Copy)]
-pub struct Link<'t> {
-    pub name: &'t str,
-    pub call: Option<Syntax<'t>>,
-    /// What the name is a member of.
-    pub object: Option<Syntax<'t>>,
-}
-
-/// From left to right, as far as it is a chain of names.
-pub fn links(mut node: Syntax) -> Vec<Link> {
-    const MAX_LINKS: usize = 16;
-    let mut links = Vec::new();
-    while links.len() < MAX_LINKS {
-        let callee = node.field("function");
-        let (call, named) = (callee.map(|_| node), callee.unwrap_or(node));
-        let object = named.field("object");
-        match (named.kind(), object) {
-            ("member_expression", Some(inner)) => {
-                links.push(Link { name: named.field_text("property"), call, object });
-                node = inner;
-            }
-            (kind, _) => {
-                links.push(Link {
-                    name: if kind == "identifier" { named.text() } else { "" },
-                    call,
-                    object,
-                });
-                break;
-            }
-        }
-    }
-    links.reverse();
-    links
 }

@@ -3,9 +3,12 @@
 mod calls;
 mod declarations;
 mod expressions;
+mod parts;
 
-use self::expressions::{block, code};
-use super::{Language, Translation, folders, is_among_tests, is_for_helpers, is_in_folder};
+use self::calls::CHECK_WORDS;
+use self::expressions::block;
+use super::folders::{folders, is_among_tests, is_for_helpers, is_in_folder};
+use super::language::{Language, Translation, UnderTest, split_answer};
 use crate::model::facts::Collected;
 use crate::model::names::file_name;
 use crate::source::literal;
@@ -17,26 +20,41 @@ pub const JAVASCRIPT: Language = Language {
     collected,
     is_for_helpers,
     translate,
-    starts_test: |line| line.starts_with("it(") || line.starts_with("test("),
     may_call: |_, _| true,
     inline_tests: None,
-    code,
-    definitions: &[
-        "function_declaration",
-        "generator_function_declaration",
-        "class_declaration",
-        "method_definition",
-        "variable_declarator",
-        "public_field_definition",
-        "property_signature",
-        "method_signature",
-        "enum_declaration",
-        "export_specifier",
-        "assignment_expression",
-        "pair",
-    ],
-    answers: &["if_statement", "ternary_expression", "switch_case", "pair", "array", "arguments"],
-    introspection: &[".env", "process.argv", "typeof", "global", "navigator."],
+    code: expressions::translate,
+    has_script_tests: true,
+    check_words: CHECK_WORDS,
+    skip_words: &[],
+    under_test: UnderTest {
+        definitions: &[
+            "function_declaration",
+            "generator_function_declaration",
+            "class_declaration",
+            "method_definition",
+            "variable_declarator",
+            "public_field_definition",
+            "property_signature",
+            "method_signature",
+            "enum_declaration",
+            "export_specifier",
+            "assignment_expression",
+            "pair",
+        ],
+        answers: &[
+            "if_statement",
+            "ternary_expression",
+            "switch_case",
+            "pair",
+            "array",
+            "arguments",
+        ],
+        answer_signs: &["if", "case", ":", "=>", "Map", ".set("],
+        split_answer,
+        introspection: &[".env", "process.argv", "typeof", "global", "navigator."],
+        runners: "jest vitest mocha webdriver",
+        comment_marks: &["/", "*"],
+    },
 };
 
 fn grammar(path: &str) -> tree_sitter::Language {

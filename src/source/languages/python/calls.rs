@@ -1,10 +1,10 @@
 //! Calls, among which are the test libraries' assertions and skips.
 
 use super::declarations::row;
-use super::expressions::{aliased, argument, arguments, catches_failures, code, is_named};
+use super::parts::{aliased, argument, arguments, catches_failures, is_named};
 use crate::model::term::Term;
 use crate::source::code::{Code, Function, Span, Titled};
-use crate::source::syntax::Syntax;
+use crate::source::syntax::{Syntax, code};
 
 /// One item of a `with` statement, around its body.
 pub fn within(item: Syntax, body: Code, span: Span) -> Code {

@@ -2,9 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::expressions::{argument, arguments, branches, code, function, is_named};
+use super::parts::{argument, arguments, branches, function, is_named};
 use crate::source::code::{Code, Function, MARKED_ROW, Span, Titled};
-use crate::source::syntax::Syntax;
+use crate::source::syntax::{Syntax, code};
 
 const SET_UP: [&str; 8] = [
     "setUp",

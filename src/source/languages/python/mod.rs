@@ -3,9 +3,10 @@
 mod calls;
 mod declarations;
 mod expressions;
+mod parts;
 
-use self::expressions::code;
-use super::{Language, Translation, folders, is_among_tests, is_for_helpers};
+use super::folders::{folders, is_among_tests, is_for_helpers};
+use super::language::{self, Language, Translation, UnderTest};
 use crate::model::facts::Collected;
 use crate::model::names::file_name;
 use crate::source::syntax::Syntax;
@@ -16,19 +17,27 @@ pub const PYTHON: Language = Language {
     collected,
     is_for_helpers,
     translate,
-    starts_test: |line| line.trim_start_matches("async ").starts_with("def test"),
     may_call: |_, _| true,
     inline_tests: None,
-    code,
-    definitions: &[
-        "function_definition",
-        "class_definition",
-        "default_parameter",
-        "typed_default_parameter",
-        "assignment",
-    ],
-    answers: &["if_statement", "elif_clause", "conditional_expression", "case_clause", "pair"],
-    introspection: &["environ", "getenv", "sys.", "inspect.", "traceback."],
+    code: expressions::translate,
+    has_script_tests: false,
+    check_words: &["assert", "expect", "should", "fail", "verify"],
+    skip_words: &["skipTest", "SkipTest", "pytest.skip", "assume"],
+    under_test: UnderTest {
+        definitions: &[
+            "function_definition",
+            "class_definition",
+            "default_parameter",
+            "typed_default_parameter",
+            "assignment",
+        ],
+        answers: &["if_statement", "elif_clause", "conditional_expression", "case_clause", "pair"],
+        answer_signs: &["if", "case", ":"],
+        split_answer,
+        introspection: &["environ", "getenv", "sys.", "inspect.", "traceback."],
+        runners: "pytest unittest",
+        comment_marks: &["#"],
+    },
 };
 
 fn collected(path: &str) -> Collected {
@@ -78,4 +87,13 @@ fn locations(module: &str, path: &str) -> Vec<String> {
             [format!("{stem}.py"), format!("{}/__init__.py", stem.trim_end_matches('/'))]
         })
         .collect()
+}
+
+fn split_answer(node: Syntax<'_>) -> [Vec<Syntax<'_>>; 2] {
+    match node.children().collect::<Vec<_>>()[..] {
+        [result, condition, _] if node.kind() == "conditional_expression" => {
+            [vec![condition], vec![result]]
+        }
+        _ => language::split_answer(node),
+    }
 }

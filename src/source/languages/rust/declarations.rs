@@ -1,14 +1,10 @@
 //! Which declarations are tests, with their skips and tables.
 
-use super::expressions::{code, function};
 use super::macros::{definition, expressions, inside, macro_definition};
+use super::parts::{configuration, function};
 use crate::model::names::is_listed;
-use crate::model::term::Form;
 use crate::source::code::{Code, Function, Span, Titled};
-use crate::source::syntax::Syntax;
-
-/// Conditions of `cfg` that nobody ever sets.
-const UNSET_FLAGS: &str = "false FALSE never ignore disabled skip todo broken";
+use crate::source::syntax::{Syntax, code};
 
 /// Only items that exist for tests are kept: the code under test is not followed.
 pub fn items(list: Syntax, is_for_tests: bool) -> Code {
@@ -100,27 +96,6 @@ impl Attributes {
             }
         }
     }
-}
-
-/// Each of the conditions in a `cfg` list. There is always at least one.
-pub fn configuration(list: Syntax) -> Vec<Code> {
-    let tokens: Vec<_> = list.tokens().filter(|token| !matches!(token.kind(), "(" | ")")).collect();
-    let truth = |value| Code::leaf(Form::Bool(value));
-    let condition = |tokens: &[Syntax]| match tokens {
-        [flag] if flag.text() == "test" => truth(true),
-        [flag] if is_listed(flag.text(), UNSET_FLAGS) => truth(false),
-        [operator, inner] if inner.text() == "()" => truth(operator.text() == "all"),
-        [operator, inner] if inner.kind() == "token_tree" => {
-            let sign = if operator.text() == "any" { "||" } else { "&&" };
-            let joined = configuration(*inner)
-                .into_iter()
-                .take(8)
-                .reduce(|left, right| Code::binary(left, sign, right));
-            joined.unwrap_or_default().negated_if(operator.text() == "not")
-        }
-        _ => Code::other([]),
-    };
-    tokens.split(|token| token.kind() == ",").map(condition).collect()
 }
 
 /// `(1, 2 => 3 ; "title")`, as 1, 2 and 3.

@@ -1,40 +1,17 @@
 //! Statements and expressions.
 
 use super::macros::{definition, invocation};
+use super::parts::{fits, function};
 use crate::model::names::is_listed;
 use crate::model::term::Form;
-use crate::source::code::{Code, Function, Mode, Span};
+use crate::source::code::{Code, Mode, Span};
 use crate::source::literal;
-use crate::source::syntax::Syntax;
+use crate::source::syntax::{Syntax, code};
 
 /// Methods that give the same value in another type.
 const CONVERSIONS: &str = "into to_string to_owned to_vec clone iter into_iter copied cloned as_str as_ref as_slice as_deref";
 
-pub fn function(node: Syntax) -> Function {
-    let parameters = node.field("parameters").into_iter().flat_map(Syntax::children);
-    let parameters = parameters
-        .filter(|parameter| !matches!(parameter.kind(), "self_parameter" | "attribute_item"));
-    let mut body = node.part("body");
-    let is_result = node.field("return_type").is_some();
-    if let Code::Block(statements) = &mut body
-        && let Some(last) = statements.pop_if(|_| is_result)
-    {
-        statements.push(Code::Return(Box::new(last), node.span()));
-    }
-    Function {
-        name: node.field("name").map(|name| name.text().into()),
-        parameters: parameters
-            .map(|parameter| code(parameter.field("pattern").unwrap_or(parameter)).into())
-            .collect(),
-        body,
-        is_async: node
-            .child("function_modifiers")
-            .is_some_and(|modifiers| modifiers.text().contains("async")),
-        span: node.span(),
-    }
-}
-
-pub fn code(node: Syntax) -> Code {
+pub fn translate(node: Syntax) -> Code {
     let first = || node.first().map(code).unwrap_or_default();
     let last = || node.children().next_back().map(code).unwrap_or_default();
     let span = node.span();
@@ -161,49 +138,6 @@ fn matching(node: Syntax) -> Code {
     };
     let branches = Code::first_of(arms.iter().enumerate().map(arm));
     Code::Block(vec![Code::declare(Code::name("match"), node.part("value")), branches])
-}
-
-/// The condition that a value fits a pattern.
-pub fn fits(value: Code, written: Syntax) -> Code {
-    let inner = if written.kind() == "match_pattern" {
-        written.tokens().next().unwrap_or(written)
-    } else {
-        written
-    };
-    let condition = match inner.kind() {
-        "or_pattern" => Code::matcher("in", [value, Code::list(inner.children().map(pattern))]),
-        _ => Code::binary(value, "==", pattern(inner)),
-    };
-    match written.field("condition") {
-        Some(guard) => Code::binary(condition, "&&", code(guard)),
-        None => condition,
-    }
-}
-
-/// A pattern as the value that it stands for, with a wildcard for each part that it leaves open.
-fn pattern(node: Syntax) -> Code {
-    let inner =
-        || node.tokens().filter(|token| token.kind() == "_" || token.is_named()).map(pattern);
-    match node.kind() {
-        "_" | "remaining_field_pattern" => Code::leaf(Form::Wildcard),
-        "identifier" | "shorthand_field_identifier"
-            if !node.text().starts_with(char::is_uppercase) =>
-        {
-            Code::leaf(Form::Wildcard)
-        }
-        "tuple_struct_pattern" => node.part("type").call(inner().skip(1).collect(), node.span()),
-        "struct_pattern" => {
-            Code::Compound(Form::Record, inner().skip(1).collect()).of_class(node.part("type"))
-        }
-        "field_pattern" => {
-            Code::field(node.field_text("name"), inner().next_back().unwrap_or_default())
-        }
-        "tuple_pattern" | "slice_pattern" => Code::list(inner()),
-        "ref_pattern" | "reference_pattern" | "mut_pattern" | "captured_pattern" => {
-            inner().next_back().unwrap_or_default()
-        }
-        _ => code(node),
-    }
 }
 
 fn unwrapped(value: Code, span: Span) -> Code {

@@ -2,11 +2,12 @@
 
 use bstr::ByteSlice;
 
-use super::declarations::configuration;
-use super::expressions::{code, fits};
+use super::parts::{configuration, fits};
 use crate::source::code::{Code, Function, JOINED};
-use crate::source::seems_to_check;
-use crate::source::syntax::Syntax;
+use crate::source::languages::language::mentions;
+use crate::source::syntax::{Syntax, code};
+
+pub const CHECK_WORDS: &[&str] = &["assert", "expect", "should", "fail", "panic", "verify"];
 
 /// The text of a macro that this file defines.
 pub fn macro_definition<'t>(node: Syntax<'t>, name: &str) -> Option<&'t str> {
@@ -138,7 +139,7 @@ pub fn invocation(node: Syntax) -> Code {
         _ => {
             let call = || Code::name(&format!("{name}!")).call(arguments(), span);
             match macro_definition(node, name) {
-                Some(rules) if seems_to_check(rules) => call().known_to_check(),
+                Some(rules) if mentions(rules, CHECK_WORDS) => call().known_to_check(),
                 Some(_) => Code::other(arguments()),
                 None if name.contains("eq") => call().known_to_check(),
                 None => call(),

@@ -3,10 +3,12 @@
 mod declarations;
 mod expressions;
 mod macros;
+mod parts;
 
 use self::declarations::items;
-use self::expressions::code;
-use super::{Language, Translation, folders, is_among_tests, is_for_helpers};
+use self::macros::CHECK_WORDS;
+use super::folders::{folders, is_among_tests, is_for_helpers};
+use super::language::{Language, Translation, UnderTest, split_answer};
 use crate::model::facts::Collected;
 use crate::model::names::file_name;
 use crate::source::syntax::Syntax;
@@ -17,32 +19,40 @@ pub const RUST: Language = Language {
     collected: |_| Collected::Yes,
     is_for_helpers,
     translate,
-    starts_test: |line| line.starts_with("#[") && line.ends_with("test]"),
     may_call: |_, _| true,
     inline_tests: Some(inline_tests),
-    code,
-    definitions: &[
-        "function_item",
-        "function_signature_item",
-        "struct_item",
-        "enum_item",
-        "enum_variant",
-        "field_declaration",
-        "const_item",
-        "static_item",
-        "trait_item",
-        "type_item",
-        "macro_definition",
-    ],
-    answers: &["if_expression", "match_arm", "tuple_expression", "arguments"],
-    introspection: &[
-        "env::var",
-        "env::args",
-        "cfg!(",
-        "cfg(not(",
-        "current_exe",
-        "thread::current",
-    ],
+    code: expressions::translate,
+    has_script_tests: false,
+    check_words: CHECK_WORDS,
+    skip_words: &[],
+    under_test: UnderTest {
+        definitions: &[
+            "function_item",
+            "function_signature_item",
+            "struct_item",
+            "enum_item",
+            "enum_variant",
+            "field_declaration",
+            "const_item",
+            "static_item",
+            "trait_item",
+            "type_item",
+            "macro_definition",
+        ],
+        answers: &["if_expression", "match_arm", "tuple_expression", "arguments"],
+        answer_signs: &["if", ":", "=>", "Map", ".insert("],
+        split_answer,
+        introspection: &[
+            "env::var",
+            "env::args",
+            "cfg!(",
+            "cfg(not(",
+            "current_exe",
+            "thread::current",
+        ],
+        runners: "nextest",
+        comment_marks: &["/", "*"],
+    },
 };
 
 /// Tests come after the code that they test.

@@ -1,0 +1,117 @@
+//! One file that may hold tests or their helpers, parsed and translated.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use foldhash::quality::FixedState;
+
+use super::code::{Code, Function, Span};
+use super::languages::{self, Language, Translation};
+use super::syntax::Parsed;
+use crate::model::facts::{Excerpt, Helper, SourceFile, Unreadable};
+
+/// A larger file is not parsed: its tree would take some fifty times as much memory.
+pub const MAX_BYTES: usize = 1 << 20;
+
+pub struct Module {
+    pub(super) file: Arc<SourceFile>,
+    pub(super) language: &'static Language,
+    pub(super) code: Code,
+    /// See [`Translation::imports`].
+    pub imports: Vec<String>,
+    /// See [`Translation::submodules`].
+    pub(super) submodules: Vec<String>,
+    /// The pieces that the grammar does not understand.
+    pub(super) unparsed: Vec<Excerpt>,
+}
+
+impl Module {
+    pub fn read(file: &Arc<SourceFile>) -> Result<Self, Unreadable> {
+        let (language, parsed) = parse(file)?;
+        let Translation { code, imports, submodules } =
+            (language.translate)(parsed.root(), &file.path);
+        let unparsed = parsed.errors().into_iter().map(|span| span.in_file(file)).collect();
+        Ok(Self { file: Arc::clone(file), language, code, imports, submodules, unparsed })
+    }
+
+    /// Whether a file among its imports is worth parsing.
+    pub fn may_need(&self, helper: &SourceFile) -> bool {
+        (self.language.may_call)(&self.file.text, &helper.text)
+    }
+
+    /// What the tests of other files may depend on.
+    pub(super) fn helpers(&self) -> Vec<Helper> {
+        let (mut pending, mut helpers) = (vec![&self.code], Vec::new());
+        while let Some(code) = pending.pop() {
+            match code {
+                Code::Block(parts) | Code::Compound(_, parts) => pending.extend(parts),
+                Code::Suite(suite) => {
+                    let calls_skip = |word: &&str| self.text(suite.span).contains(word);
+                    if !suite.marks.is_empty() || self.language.skip_words.iter().any(calls_skip) {
+                        helpers.push(Helper::SkippingClass(suite.title.clone()));
+                    }
+                    pending.push(&suite.body);
+                }
+                Code::Function(function) => helpers.extend(self.checking_helper(function)),
+                _ => {}
+            }
+        }
+        helpers
+    }
+
+    fn checking_helper(&self, function: &Function) -> Option<Helper> {
+        let name = function.name.as_deref()?;
+        let checks = self.language.seems_to_check(self.text(function.span))
+            || function.body.walk().any(Code::is_plain_check);
+        checks.then(|| Helper::CheckingFunction {
+            name: name.to_owned(),
+            body: FixedState::default().hash_one(function),
+        })
+    }
+
+    /// Whether its top level checks something, or hands a title and a function to a call, as the
+    /// tests of a library that is not known would.
+    pub(super) fn has_unknown_tests(&self) -> bool {
+        let mut pending = vec![&self.code];
+        while let Some(code) = pending.pop() {
+            match code {
+                Code::Function(_) | Code::Suite(_) | Code::Test(_) => {}
+                Code::Call(call) if let [title, .., Code::Function(body)] = &call.arguments[..] => {
+                    if title.as_text().is_some()
+                        && self.language.seems_to_check(self.text(body.span))
+                    {
+                        return true;
+                    }
+                }
+                _ if self.language.has_script_tests && code.is_plain_check() => return true,
+                _ => pending.extend(code.children()),
+            }
+        }
+        false
+    }
+
+    fn text(&self, span: Span) -> &str {
+        self.file.text.get(span.start..span.end).unwrap_or_default()
+    }
+}
+
+pub fn parse(file: &SourceFile) -> Result<(&'static Language, Parsed<'_>), Unreadable> {
+    let language = languages::of(&file.path).ok_or(Unreadable::UnknownLanguage)?;
+    if file.text.len() > MAX_BYTES {
+        Err(Unreadable::TooLarge)
+    } else if file.text.contains('\0') {
+        Err(Unreadable::NotText)
+    } else if is_generated(&file.text) {
+        Err(Unreadable::Generated)
+    } else {
+        let parsed = Parsed::new(&(language.grammar)(&file.path), language.code, &file.text);
+        Ok((language, parsed.ok_or(Unreadable::TooComplex)?))
+    }
+}
+
+fn is_generated(text: &str) -> bool {
+    let says_so = |line: &str| {
+        line.contains("@generated") || (line.contains("enerated") && line.contains("DO NOT EDIT"))
+    };
+    text.lines().take(5).any(says_so)
+}
