@@ -28,9 +28,8 @@ fn each_client_gets_its_file_and_a_second_call_changes_nothing() {
         settings(&p, ".cursor/mcp.json")["mcpServers"]["shipgate"]["args"][1],
         "${workspaceFolder}"
     );
-    assert!(
-        settings(&p, ".cursor/hooks.json")["hooks"]["stop"][0]["command"].text().ends_with(" hook")
-    );
+    let stop = &settings(&p, ".cursor/hooks.json")["hooks"]["stop"][0];
+    assert!(stop["command"].text().contains("shipgate hook") && stop["loop_limit"].is_null());
     assert!(p.read(".codex/config.toml").starts_with("[mcp_servers.shipgate]\ncommand = "));
     assert_eq!(p.cli("init codex --user").status, 2);
 }
@@ -51,13 +50,12 @@ fn claude_code_asks_the_person_before_the_gate_is_eased() {
     assert_eq!(json!(rules[..asked.len()]), json!(asked));
     assert!(rules.contains(&json!("Bash(shipgate waive *)")));
     assert!(rules.contains(&json!("Bash(shipgate adopt *)")));
-    assert_eq!(after["hooks"]["Stop"][1]["hooks"][0]["args"], json!(["hook"]));
+    assert!(after["hooks"]["Stop"][1]["hooks"][0]["command"].text().contains("shipgate hook"));
     assert_eq!(
         after["permissions"]["allow"].as_array().unwrap().len(),
         p.tools().len() - asked.len() - 1
     );
     assert_eq!((&after["model"], &after["hooks"]["Stop"][0]), (&before["model"], &theirs));
-    assert_eq!(after["hooks"]["Stop"][1], after["hooks"]["SessionStart"][0]);
 }
 
 #[test]
@@ -110,7 +108,7 @@ fn the_users_hook_acts_only_where_it_is_wanted_and_not_beside_the_projects() {
     let p = Project::new();
     p.cli("init claude --user");
     let hook = &settings(&p, "../.claude/settings.json")["hooks"]["Stop"][0]["hooks"][0];
-    assert_eq!(hook["args"], json!(["hook", "--user"]));
+    assert!(hook["command"].text().ends_with("shipgate hook --user"));
     let acts = || {
         let start = r#"{"hook_event_name": "SessionStart", "session_id": "one"}"#;
         !p.cli_with_input("hook --user", start).stdout.is_empty()
@@ -144,6 +142,143 @@ fn status_names_a_hook_that_cannot_start_and_what_blocks() {
     );
 }
 
+const HOOK_FILES: [(&str, &str); 5] = [
+    ("claude", ".claude/settings.json"),
+    ("codex", ".codex/hooks.json"),
+    ("cursor", ".cursor/hooks.json"),
+    ("gemini", ".gemini/settings.json"),
+    ("vscode", ".github/hooks/shipgate.json"),
+];
+
+/// Runs `init` with a `shipgate` in this folder, which is all of the PATH.
+#[cfg(unix)]
+fn init_from(p: &Project, folder: &str, words: &str) {
+    let folder = p.outside.join(folder);
+    if !folder.exists() {
+        std::fs::create_dir_all(&folder).unwrap();
+        std::os::unix::fs::symlink(crate::support::BINARY, folder.join("shipgate")).unwrap();
+    }
+    let done = p.shipgate().env("PATH", folder).arg("init").args(words.split(' ')).output();
+    assert!(done.unwrap().status.success());
+}
+
+#[cfg(unix)]
+#[test]
+fn without_the_program_no_hook_fails_and_only_the_start_says_so() {
+    let p = Project::new();
+    for (client, file) in HOOK_FILES {
+        init_from(&p, "bin", &format!("{client} --hook"));
+        for (event, entries) in settings(&p, file)["hooks"].as_object().unwrap() {
+            let hook = entries[0].get("hooks").map_or(&entries[0], |group| &group[0]);
+            let run = |before: &str| {
+                let line = format!("{before}{}", hook["command"].text());
+                p.command("/bin/sh").env("PATH", "/nowhere").args(["-c", &line]).output().unwrap()
+            };
+            let missing = run("");
+            assert!(missing.status.success() && hook.get("args").is_none(), "{hook}");
+            let answer: Value = serde_json::from_slice(&missing.stdout).unwrap();
+            match event.as_str() {
+                "SessionStart" => assert!(answer["systemMessage"].text().contains("is off")),
+                "sessionStart" => assert!(answer["additional_context"].text().contains("is off")),
+                "beforeShellExecution" => assert_eq!(answer, json!({"permission": "allow"})),
+                "beforeSubmitPrompt" => assert_eq!(answer, json!({"continue": true})),
+                _ => assert_eq!(answer, json!({})),
+            }
+            assert_eq!(run("shipgate() { echo \"$1\"; }; ").stdout, b"hook\n");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn hooks_of_an_earlier_init_are_mended_and_can_be_removed() {
+    let in_group = |hook: Value| json!({"hooks": {"Stop": [{"hooks": [hook]}]}});
+    let plain = json!({"type": "command", "command": "shipgate hook", "timeout": 30});
+    let earlier = [
+        in_group(
+            json!({"type": "command", "command": "shipgate", "args": ["hook"], "timeout": 30}),
+        ),
+        in_group(plain.clone()),
+        json!({"version": 1, "hooks": {"stop": [{"command": "/gone/shipgate hook", "loop_limit": 5}]}}),
+        json!({"hooks": {"AfterAgent": [{"hooks": [{"command": "shipgate hook"}]}]}}),
+        json!({"hooks": {"Stop": [plain]}}),
+    ];
+    for ((client, file), earlier) in HOOK_FILES.into_iter().zip(earlier) {
+        let p = Project::new();
+        p.write(file, earlier.to_string());
+        init_from(&p, "bin", "--remove");
+        assert!(!p.root.join(file).exists(), "{client}");
+        init_from(&p, "bin", &format!("{client} --hook"));
+        let fresh = settings(&p, file);
+        p.write(file, earlier.to_string());
+        init_from(&p, "bin", client);
+        assert_eq!(settings(&p, file), fresh);
+    }
+}
+
+#[test]
+fn codex_asks_also_where_an_option_comes_first() {
+    let p = Project::new();
+    let theirs = "prefix_rule(pattern = [\"rm\"], decision = \"prompt\")\n";
+    let earlier = r#"prefix_rule(pattern = [["shipgate"],["accept"]], decision = "prompt")"#;
+    p.write(".codex/rules/shipgate.rules", format!("{earlier}\n{theirs}"));
+    p.cli("init codex");
+    let rules = p.read(".codex/rules/shipgate.rules");
+    assert!(rules.contains(r#""--format",["text","#) && !rules.contains(earlier), "{rules}");
+    p.cli("init codex --remove");
+    assert_eq!(p.read(".codex/rules/shipgate.rules"), theirs);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_path_that_lasts_for_one_command_is_not_relied_on() {
+    for cache in ["_npx/1/node_modules/.bin", "uv/archive-v0/1/bin"] {
+        let p = Project::new();
+        p.write("../uv/CACHEDIR.TAG", "");
+        let server = || settings(&p, ".mcp.json")["mcpServers"]["shipgate"]["command"].clone();
+        init_from(&p, cache, "claude --hook");
+        assert!(server().text().starts_with('/'));
+
+        p.write(".mcp.json", p.read(".mcp.json").replace(server().text(), "/cleared/shipgate"));
+        init_from(&p, "bin", "claude");
+        assert_eq!(server(), "shipgate");
+        init_from(&p, "bin", "--remove");
+        assert!(!p.root.join(".claude").exists());
+    }
+}
+
+#[test]
+fn what_the_person_wrote_is_neither_mended_nor_removed() {
+    let server =
+        r#"{"mcpServers": {"shipgate": {"command": "shipgate", "args": [], "env": {"A": "b"}}}}"#;
+    let hook = r#"{"hooks": {"Stop": [{"hooks": [{"command": "nice shipgate hook"}]}]}}"#;
+    let table = "[mcp_servers.shipgate]\ncommand = 'shipgate'\nenv = { A = 'b' }\n";
+    for (client, file, text) in [
+        ("claude", ".mcp.json", server),
+        ("codex", ".codex/hooks.json", hook),
+        ("codex", ".codex/config.toml", table),
+    ] {
+        let p = Project::new();
+        p.write(file, text);
+        p.cli(&format!("init {client} --hook"));
+        assert!(p.cli("init --remove").stdout.contains(&format!("Left in {file}")));
+        let packed = |text: &str| text.replace(char::is_whitespace, "");
+        assert_eq!(packed(&p.read(file)), packed(text));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_written_through_and_never_deleted() {
+    let p = Project::new();
+    let link = p.root.join(".mcp.json");
+    std::os::unix::fs::symlink("../dotfiles/mcp.json", &link).unwrap();
+    assert!(p.cli("init claude").status == 2 && link.is_symlink());
+    std::fs::create_dir(p.outside.join("dotfiles")).unwrap();
+    assert!(p.cli("init claude").status == 0 && link.is_symlink());
+    assert!(p.read("../dotfiles/mcp.json").contains("shipgate"));
+}
+
 #[test]
 fn comments_and_layout_are_kept() {
     let p = Project::new();
@@ -162,7 +297,14 @@ fn comments_and_layout_are_kept() {
 #[test]
 fn a_file_that_cannot_be_understood_stops_every_write() {
     let p = Project::new();
-    for broken in ["{\"model\": ", "[]", "{\"permissions\": []}", "{\"hooks\": {\"Stop\": {}}}"] {
+    for broken in [
+        "{\"model\": ",
+        "[]",
+        "{\"permissions\": []}",
+        "{\"hooks\": {\"Stop\": {}}}",
+        r#"{"hooks": {}, "hooks": {}}"#,
+        r#"{"permissions": {"ask": [], "ask": []}}"#,
+    ] {
         p.write(".claude/settings.json", broken);
         let refused = p.cli("init claude --hook");
         assert!(refused.status == 2 && refused.stderr.contains("settings.json"), "{broken}");

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
+use serde_json::Value;
 
 use crate::model::error::{ErrorCode, Result};
 use crate::model::text::quote;
@@ -20,8 +21,12 @@ pub enum Comments {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("`{0}` is not of the kind that the client expects")]
-pub struct Misshapen(pub &'static str);
+pub enum Misshapen {
+    #[error("`{0}` is not of the kind that the client expects")]
+    Kind(&'static str),
+    #[error("it has `{0}` twice, and a client reads only one of them")]
+    Repeated(&'static str),
+}
 
 pub struct Edit {
     pub name: &'static str,
@@ -155,8 +160,9 @@ impl Edit {
         };
         if self.before.is_none() {
             fs::create_dir_all(folder(&self.path))?;
-            // Half a file would be refused at the next try.
-            return fs::write(&self.path, after).inspect_err(|_| drop(fs::remove_file(&self.path)));
+            // Half a file would be refused at the next try. A link to it is the person's, and stays.
+            let remove_half = |_: &_| drop(fs::canonicalize(&self.path).and_then(fs::remove_file));
+            return fs::write(&self.path, after).inspect_err(remove_half);
         }
         let target = fs::canonicalize(&self.path)?;
         let mut draft = tempfile::NamedTempFile::new_in(folder(&target))?;
@@ -168,16 +174,38 @@ impl Edit {
 }
 
 pub fn object(parent: &CstObject, key: &'static str) -> std::result::Result<CstObject, Misshapen> {
-    parent.object_value_or_create(key).ok_or(Misshapen(key))
+    parent.object_value_or_create(key).ok_or(Misshapen::Kind(key))
 }
 
 pub fn array(parent: &CstObject, key: &'static str) -> std::result::Result<CstArray, Misshapen> {
-    parent.array_value_or_create(key).ok_or(Misshapen(key))
+    parent.array_value_or_create(key).ok_or(Misshapen::Kind(key))
 }
 
 /// What the person has already set stays.
-pub fn insert(parent: &CstObject, key: &str, value: CstInputValue) {
+pub fn insert(parent: &CstObject, key: &str, value: &Value) {
     if parent.get(key).is_none() {
-        parent.append(key, value);
+        parent.append(key, input(value));
+    }
+}
+
+/// A value that is already right keeps its layout.
+pub fn set(parent: &CstObject, key: &str, value: &Value) {
+    match parent.get(key) {
+        Some(old) if old.value().and_then(|it| it.to_serde_value()).as_ref() == Some(value) => {}
+        Some(old) => old.set_value(input(value)),
+        None => insert(parent, key, value),
+    }
+}
+
+pub fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(switch) => (*switch).into(),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => text.as_str().into(),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(key, it)| (key.clone(), input(it))).collect())
+        }
     }
 }

@@ -1,7 +1,11 @@
 //! `shipgate init`: registers the server and the hook in a client's settings, and declares the suites.
 
-mod clients;
+mod client;
+mod codex;
 mod edit;
+mod files;
+mod hook;
+mod program;
 mod setting;
 mod suites;
 
@@ -11,19 +15,15 @@ use clap::Args;
 use serde::Serialize;
 use strum::VariantArray;
 
-use self::clients::{CLAUDE_SETTINGS, claude_user_file};
-pub use self::clients::{COMMANDS_FOR_THE_PERSON, Client};
+pub use self::client::{COMMANDS_FOR_THE_PERSON, Client};
 use self::edit::Edit;
+use self::files::SettingsFile;
+use self::program::NAME;
+pub use self::program::can_start;
 pub use self::setting::Found;
-use self::setting::SettingsFile;
 use crate::model::error::{Error, Result};
-use crate::ops::{self, Workspace, variable};
+use crate::ops::{Workspace, variable};
 use crate::reply::Reply;
-
-const NAME: &str = "shipgate";
-/// Codex and Gemini CLI filter a server's environment, and pass on what its settings name.
-const VARIABLES: [&str; 4] =
-    ["SHIPGATE_DB", "SHIPGATE_AI_URL", "SHIPGATE_AI_MODEL", "SHIPGATE_AI_KEY"];
 
 #[derive(Args)]
 pub struct Options {
@@ -50,28 +50,16 @@ pub fn init(
     client: Option<Client>,
     options: &Options,
 ) -> Result<Reply<Registered>> {
-    let program = ops::own_name();
     let clients = client.as_ref().map_or(Client::VARIANTS, std::slice::from_ref);
     let (root, files) = match options.user {
-        true if clients.contains(&Client::Claude) => {
-            (claude_folder()?, vec![claude_user_file(&program)])
-        }
+        true if clients.contains(&Client::Claude) => (claude_folder()?, vec![claude_user_file()]),
         true => return Err(Error::bad_argument("--user", "it is only for claude; leave it out")),
-        false => (ws.root().to_owned(), clients.iter().flat_map(|it| it.files(&program)).collect()),
+        false => (ws.root().to_owned(), clients.iter().copied().flat_map(files::of).collect()),
     };
     let (edits, remarks) = if options.remove {
-        let mut edits = files.iter().map(|file| file.remove(&root)).collect::<Result<Vec<_>>>()?;
-        let stays = |other: &Client| {
-            !clients.contains(other) && !set_up(*other, &root).is_ok_and(|it| it.is_nothing())
-        };
-        edits.retain(Edit::changes_anything);
-        if !options.user && !edits.is_empty() && !Client::VARIANTS.iter().any(stays) {
-            edits.extend(suites::withdraw(&root)?);
-        }
-        let remark = edits.is_empty().then(|| "There is nothing to take out.".to_owned());
-        (edits, Vec::from_iter(remark))
+        removals(&root, &files, clients, options)?
     } else {
-        additions(&root, files, options, &program)?
+        additions(&root, files, options)?
     };
     let (changed, same): (Vec<_>, Vec<_>) = edits.into_iter().partition(Edit::changes_anything);
     changed.iter().try_for_each(Edit::write)?;
@@ -91,12 +79,14 @@ fn additions(
     root: &Path,
     mut files: Vec<SettingsFile>,
     options: &Options,
-    program: &str,
 ) -> Result<(Vec<Edit>, Vec<String>)> {
-    if !options.hook && !options.user {
+    // A hook that is already there is brought up to date, asked for or not.
+    let is_hooked = found_in(&files, root).is_ok_and(|found| found.hook.is_some());
+    if !options.hook && !options.user && !is_hooked {
         files = files.into_iter().filter_map(SettingsFile::without_hook).collect();
     }
-    let mut edits = files.iter().map(|file| file.add(root)).collect::<Result<Vec<_>>>()?;
+    let program = program::for_settings();
+    let mut edits = files.iter().map(|it| it.add(root, &program)).collect::<Result<Vec<_>>>()?;
     let is_news_to_client = edits.iter().any(Edit::changes_anything);
     let (suites, mut remarks) = if options.user {
         (None, vec!["It acts in repositories that have a shipgate.toml or a store.".to_owned()])
@@ -106,7 +96,8 @@ fn additions(
     edits.extend(suites);
     if is_news_to_client && program != NAME {
         remarks.push(format!(
-            "{NAME} is not on PATH, so the settings name {program}, which only this machine has."
+            "{NAME} is not installed on PATH, so new settings name {program}, which only this \
+             machine has."
         ));
     }
     if is_news_to_client {
@@ -118,6 +109,31 @@ fn additions(
     Ok((edits, remarks))
 }
 
+/// With what to tell the person.
+fn removals(
+    root: &Path,
+    files: &[SettingsFile],
+    clients: &[Client],
+    options: &Options,
+) -> Result<(Vec<Edit>, Vec<String>)> {
+    let mut edits = files.iter().map(|file| file.remove(root)).collect::<Result<Vec<_>>>()?;
+    edits.retain(Edit::changes_anything);
+    let spared = |file: &SettingsFile| {
+        let remark = format!("Left in {}: an entry that init did not write.", file.name);
+        found_in([file], root).ok()?.has_hand_written_entry.then_some(remark)
+    };
+    let mut remarks: Vec<_> = files.iter().filter_map(spared).collect();
+    let stays = |other: &Client| {
+        !clients.contains(other) && !set_up(*other, root).is_ok_and(|it| it.is_nothing())
+    };
+    if edits.is_empty() {
+        remarks.insert(0, "There is nothing to take out.".to_owned());
+    } else if !options.user && remarks.is_empty() && !Client::VARIANTS.iter().any(stays) {
+        edits.extend(suites::withdraw(root)?);
+    }
+    Ok((edits, remarks))
+}
+
 fn claude_folder() -> Result<PathBuf> {
     let usual = || Some(std::env::home_dir()?.join(".claude"));
     variable("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(usual).ok_or_else(|| {
@@ -125,36 +141,31 @@ fn claude_folder() -> Result<PathBuf> {
     })
 }
 
+fn claude_user_file() -> SettingsFile {
+    files::claude_settings("settings.json", true)
+}
+
+fn found_in<'a>(files: impl IntoIterator<Item = &'a SettingsFile>, root: &Path) -> Result<Found> {
+    let mut found = Found::default();
+    files.into_iter().try_for_each(|file| file.find(root, &mut found))?;
+    Ok(found)
+}
+
 /// What this client's settings in the project start.
 pub fn set_up(client: Client, root: &Path) -> Result<Found> {
-    let mut all = Found::default();
-    for file in client.files(NAME) {
-        let Found { server, hook } = file.find(root)?;
-        all = Found { server: all.server.or(server), hook: all.hook.or(hook) };
-    }
-    Ok(all)
+    found_in(&files::of(client), root)
 }
 
 pub fn set_up_for_user() -> Result<Found> {
-    claude_user_file(NAME).find(&claude_folder()?)
+    found_in([&claude_user_file()], &claude_folder()?)
 }
 
 /// Whether Claude Code, started in this directory, runs a hook of the project's own.
 pub fn has_claude_project_hook(start: &Path) -> bool {
     let is_users = claude_folder().is_ok_and(|folder| folder == start.join(".claude"));
     let has_hook = |name| {
-        let found = SettingsFile { name, ..claude_user_file(NAME) }.find(start);
+        let found = found_in([&files::claude_settings(name, false)], start);
         found.is_ok_and(|found| found.hook.is_some_and(|program| can_start(&program, start)))
     };
-    (!is_users && has_hook(CLAUDE_SETTINGS)) || has_hook(".claude/settings.local.json")
-}
-
-pub fn can_start(program: &str, cwd: &Path) -> bool {
-    which::which_in(program, variable("PATH"), cwd).is_ok()
-}
-
-impl Found {
-    pub fn is_nothing(&self) -> bool {
-        self.server.is_none() && self.hook.is_none()
-    }
+    (!is_users && has_hook(".claude/settings.json")) || has_hook(".claude/settings.local.json")
 }

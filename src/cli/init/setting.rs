@@ -1,162 +1,104 @@
-//! The things that `init` puts into a settings file: how each is added, found and taken out.
+//! The things that `init` puts into a JSON settings file: how each is added, found and taken out.
 
-use std::path::Path;
+use jsonc_parser::cst::{CstNode, CstObject};
+use serde_json::Value;
 
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject};
-use serde::Deserialize;
-use toml_edit::{Array, DocumentMut, Table, value};
+use super::edit::{Merged, Misshapen, array, input, insert, object, set};
+use super::hook::{Form, Hook, Moment, Present};
+use super::program::{self, NAME};
 
-use super::edit::{Comments, Edit, Merged, Misshapen, array, insert, object};
-use super::{NAME, VARIABLES};
-use crate::model::error::Result;
-use crate::ops;
-
-const CODEX_SERVERS: &str = "mcp_servers";
-const SERVER: &str = "the shipgate server";
-const PERMISSIONS: &str = "permissions";
-
-pub struct SettingsFile {
-    pub name: &'static str,
-    pub contents: Contents,
-}
-
-pub enum Contents {
-    Json(Comments, Vec<Setting>),
-    /// With the program's name.
-    CodexServer(String),
-    /// The whole file.
-    CodexRules(String),
-}
+pub const SERVER: &str = "the shipgate server";
+pub const PERMISSIONS: &str = "permissions";
+const HOOKS: &str = "hooks";
 
 pub enum Setting {
-    Server { section: &'static str, entry: CstInputValue },
-    Rules { list: &'static str, rules: Vec<String> },
-    Hook { event: &'static str, entry: CstInputValue },
+    /// `entry` and `rules` take the program's name.
+    Server {
+        section: &'static str,
+        entry: fn(&str) -> Value,
+    },
+    Rules {
+        list: &'static str,
+        rules: fn(&str) -> Vec<String>,
+    },
+    Hook(Hook),
     HookFormat(u32),
 }
 
-/// The programs that a file's settings start.
+/// The programs that a client's settings start.
 #[derive(Default)]
 pub struct Found {
     pub server: Option<String>,
     /// At a stop.
     pub hook: Option<String>,
+    pub has_hand_written_entry: bool,
 }
 
-impl SettingsFile {
-    /// None if that is all that the file is for.
-    pub fn without_hook(mut self) -> Option<Self> {
-        if let Contents::Json(_, settings) = &mut self.contents {
-            settings.retain(|it| !matches!(it, Setting::Hook { .. } | Setting::HookFormat(_)));
-            if settings.is_empty() {
-                return None;
-            }
-        }
-        Some(self)
+impl Found {
+    pub fn is_nothing(&self) -> bool {
+        self.server.is_none() && self.hook.is_none()
     }
+}
 
-    fn purpose(&self) -> String {
-        match &self.contents {
-            Contents::Json(_, settings) => {
-                let mut purposes: Vec<_> = settings.iter().map(Setting::purpose).collect();
-                purposes.dedup();
-                purposes.join(" and ")
-            }
-            Contents::CodexServer(_) => SERVER.to_owned(),
-            Contents::CodexRules(_) => PERMISSIONS.to_owned(),
-        }
-    }
-
-    pub fn add(&self, root: &Path) -> Result<Edit> {
-        let (name, purpose) = (self.name, &self.purpose());
-        match &self.contents {
-            Contents::Json(comments, settings) => {
-                Edit::json(root, name, purpose, *comments, |file| {
-                    settings.iter().try_for_each(|setting| setting.add(file))
-                })
-            }
-            Contents::CodexServer(program) => {
-                Edit::toml(root, name, purpose, |file| register_in_codex(file, program))
-            }
-            Contents::CodexRules(rules) => Edit::text(root, name, purpose, |text| {
-                Ok(if text.is_empty() { rules.clone() } else { text.to_owned() })
-            }),
-        }
-    }
-
-    pub fn remove(&self, root: &Path) -> Result<Edit> {
-        let (name, purpose) = (self.name, &self.purpose());
-        let edit = match &self.contents {
-            Contents::Json(comments, settings) => {
-                Edit::json(root, name, purpose, *comments, |file| {
-                    for setting in settings.iter().rev() {
-                        setting.remove(file);
-                    }
-                    Ok(())
-                })
-            }
-            Contents::CodexServer(_) => Edit::toml(root, name, purpose, |file| {
-                let servers = file.get_mut(CODEX_SERVERS).and_then(|it| it.as_table_like_mut());
-                if let Some(servers) = servers {
-                    servers.remove(NAME);
-                }
-                Ok(())
-            }),
-            Contents::CodexRules(rules) => {
-                Edit::text(root, name, purpose, |text| Ok(text.replace(rules, "")))
-            }
-        };
-        Ok(edit?.into_removal())
-    }
-
-    pub fn find(&self, root: &Path) -> Result<Found> {
-        let mut found = Found::default();
-        match &self.contents {
-            Contents::Json(comments, settings) => {
-                Edit::json(root, self.name, "", *comments, |file| {
-                    settings.iter().for_each(|setting| setting.find(file, &mut found));
-                    Ok(())
-                })?;
-            }
-            Contents::CodexServer(_) => {
-                Edit::toml(root, self.name, "", |file| {
-                    let command = || file.get(CODEX_SERVERS)?.get(NAME)?.get("command")?.as_str();
-                    found.server = command().map(str::to_owned);
-                    Ok(())
-                })?;
-            }
-            Contents::CodexRules(_) => {}
-        }
-        Ok(found)
-    }
+/// One of our hooks in a file.
+struct Listed {
+    present: Present,
+    fields: CstObject,
+    /// What to remove with it: itself, or a group that holds nothing else.
+    node: CstNode,
 }
 
 impl Setting {
-    fn purpose(&self) -> &'static str {
+    pub fn purpose(&self) -> &'static str {
         match self {
             Self::Server { .. } => SERVER,
             Self::Rules { .. } => PERMISSIONS,
-            Self::Hook { .. } | Self::HookFormat(_) => "the hook",
+            Self::Hook(_) | Self::HookFormat(_) => "the hook",
         }
     }
 
-    /// What the person has already set, or placed in another list, stays as it is.
-    fn add(&self, file: &CstObject) -> Merged {
-        match self {
-            Self::Server { section, entry } => insert(&object(file, section)?, NAME, entry.clone()),
-            Self::HookFormat(version) => insert(file, "version", (*version).into()),
-            Self::Hook { event, entry } => {
-                let listed = array(&object(file, "hooks")?, event)?;
-                if own_hooks(&listed).is_empty() {
-                    listed.append(entry.clone());
+    /// Refuses a file that has one of this setting's keys twice, as clients then drop one of them.
+    pub fn check_keys(&self, file: &CstObject) -> Merged {
+        let keys = match *self {
+            Self::Server { section, .. } => [section, NAME],
+            Self::Rules { list, .. } => [PERMISSIONS, list],
+            Self::Hook(hook) => [HOOKS, hook.event()],
+            Self::HookFormat(_) => return Ok(()),
+        };
+        for (parent, key) in [Some(file.clone()), file.object_value(keys[0])].iter().zip(keys) {
+            let names = parent.iter().flat_map(CstObject::properties).map(|it| it.decoded_name());
+            if names.filter(|name| name.as_deref() == Some(key)).count() > 1 {
+                return Err(Misshapen::Repeated(key));
+            }
+        }
+        Ok(())
+    }
+
+    /// What `init` wrote earlier is brought up to date. What the person wrote, or placed in another
+    /// list, stays as it is.
+    pub fn add(&self, file: &CstObject, program: &str) -> Merged {
+        match *self {
+            Self::Server { section, entry } => {
+                let servers = object(file, section)?;
+                insert(&servers, NAME, &entry(program));
+                if let Some(earlier) = written_server(&servers, entry) {
+                    set(&servers, NAME, &entry(program::kept_or(&earlier, program)));
                 }
+            }
+            Self::HookFormat(version) => insert(file, "version", &version.into()),
+            Self::Hook(hook) => {
+                let (list, own) = (array(&object(file, HOOKS)?, hook.event())?, listed(hook, file));
+                if own.is_empty() {
+                    list.append(input(&hook.entry(program)));
+                }
+                own.iter().for_each(|listed| listed.mend(hook, program));
             }
             Self::Rules { list, rules } => {
                 let permissions = object(file, PERMISSIONS)?;
                 let lists = permissions.properties().into_iter().filter_map(|it| it.array_value());
                 let placed: Vec<_> =
                     lists.flat_map(|list| list.elements()).filter_map(|it| text(&it)).collect();
-                for rule in rules.iter().filter(|rule| !placed.contains(rule)) {
+                for rule in rules(program).iter().filter(|rule| !placed.contains(rule)) {
                     let list = array(&permissions, list)?;
                     list.ensure_multiline();
                     list.append(rule.as_str().into());
@@ -166,34 +108,38 @@ impl Setting {
         Ok(())
     }
 
-    /// With the lists and objects that this leaves empty. None if it is not there.
-    fn remove(&self, file: &CstObject) -> Option<()> {
-        let from_list = |section, key, own: &dyn Fn(&CstArray) -> Vec<CstNode>| {
+    /// Only what `init` wrote, with the lists and objects that this leaves empty. `None` if there
+    /// is no such thing.
+    pub fn remove(&self, file: &CstObject) -> Option<()> {
+        let from_list = |section, key, own: Vec<CstNode>| {
+            Some(own).filter(|own| !own.is_empty())?.into_iter().for_each(CstNode::remove);
             let parent = file.object_value(section)?;
-            let list = parent.array_value(key)?;
-            Some(own(&list)).filter(|own| !own.is_empty())?.into_iter().for_each(CstNode::remove);
-            if list.elements().is_empty() {
+            if parent.array_value(key)?.elements().is_empty() {
                 parent.get(key)?.remove();
             }
             Some(section)
         };
-        let section = match self {
-            Self::Server { section, .. } => {
-                file.object_value(section)?.get(NAME)?.remove();
-                *section
+        let section = match *self {
+            Self::Server { section, entry } => {
+                let servers = file.object_value(section)?;
+                written_server(&servers, entry).and(servers.get(NAME))?.remove();
+                section
             }
-            Self::Hook { event, .. } => from_list("hooks", *event, &|list| {
-                own_hooks(list).into_iter().map(|(hook, _)| hook).collect()
-            })?,
-            Self::Rules { list, rules } => from_list(PERMISSIONS, *list, &|list| {
-                let is_own = |rule: &CstNode| text(rule).is_some_and(|rule| rules.contains(&rule));
-                list.elements().into_iter().filter(is_own).collect()
-            })?,
+            Self::Hook(hook) => {
+                let own = listed(hook, file).into_iter();
+                let written = own.filter(|listed| listed.present.form != Form::HandWritten);
+                from_list(HOOKS, hook.event(), written.map(|listed| listed.node).collect())?
+            }
+            Self::Rules { list, rules } => {
+                let mut own = file.object_value(PERMISSIONS)?.array_value(list)?.elements();
+                own.retain(|rule| {
+                    text(rule).is_some_and(|rule| rules(&program_in(&rule)).contains(&rule))
+                });
+                from_list(PERMISSIONS, list, own)?
+            }
             Self::HookFormat(_) => {
-                return file
-                    .get("version")
-                    .filter(|_| file.properties().len() == 1)
-                    .map(|it| it.remove());
+                let version = file.get("version").filter(|_| file.properties().len() == 1);
+                return version.map(|it| it.remove());
             }
         };
         if file.object_value(section)?.properties().is_empty() {
@@ -202,18 +148,44 @@ impl Setting {
         Some(())
     }
 
-    fn find(&self, file: &CstObject, found: &mut Found) {
-        match self {
-            Self::Server { section, .. } => {
-                let command = || file.object_value(section)?.object_value(NAME)?.get("command");
-                found.server = command().and_then(|command| text(&command.value()?));
+    pub fn find(&self, file: &CstObject, found: &mut Found) {
+        match *self {
+            Self::Server { section, entry } => {
+                let Some(servers) = file.object_value(section) else { return };
+                found.server = server_program(&servers);
+                found.has_hand_written_entry |=
+                    servers.get(NAME).is_some() && written_server(&servers, entry).is_none();
             }
-            // The stop comes last.
-            Self::Hook { event, .. } => {
-                let listed = file.object_value("hooks").and_then(|hooks| hooks.array_value(event));
-                found.hook = listed.and_then(|it| Some(own_hooks(&it).pop()?.1));
+            Self::Hook(hook) => {
+                for Listed { present: Present { program, form }, .. } in listed(hook, file) {
+                    found.has_hand_written_entry |= form == Form::HandWritten;
+                    if hook.moment == Moment::Stop {
+                        found.hook = Some(program);
+                    }
+                }
             }
             Self::Rules { .. } | Self::HookFormat(_) => {}
+        }
+    }
+}
+
+impl Listed {
+    /// The person may have given it more time, and that stays.
+    fn mend(&self, hook: Hook, current_program: &str) {
+        let Present { program: earlier, form } = &self.present;
+        let program = program::kept_or(earlier, current_program);
+        if *form == Form::HandWritten || (*form == Form::Current && program == earlier) {
+            return;
+        }
+        if let Some(arguments) = self.fields.get("args") {
+            arguments.remove();
+        }
+        for (key, value) in hook.fields(program).as_object().into_iter().flatten() {
+            if key == "timeout" {
+                insert(&self.fields, key, value);
+            } else {
+                set(&self.fields, key, value);
+            }
         }
     }
 }
@@ -222,54 +194,35 @@ fn text(node: &CstNode) -> Option<String> {
     node.as_string_lit()?.decoded_value().ok()
 }
 
-/// Each with its program. A group that holds only such a hook stands for it.
-fn own_hooks(listed: &CstArray) -> Vec<(CstNode, String)> {
+fn server_program(servers: &CstObject) -> Option<String> {
+    text(&servers.object_value(NAME)?.get("command")?.value()?)
+}
+
+/// The program of our server, if its entry is just as `init` writes it.
+fn written_server(servers: &CstObject, entry: fn(&str) -> Value) -> Option<String> {
+    let present = servers.get(NAME)?.value()?.to_serde_value()?;
+    server_program(servers).filter(|program| program::is_own(program) && present == entry(program))
+}
+
+/// The spelling of this program in a rule such as `Bash(/opt/shipgate accept *)`.
+fn program_in(rule: &str) -> String {
+    let first = rule.strip_prefix("Bash(").and_then(|line| shlex::Shlex::new(line).next());
+    first.filter(|word| program::is_own(word)).unwrap_or(NAME.to_owned())
+}
+
+fn listed(hook: Hook, file: &CstObject) -> Vec<Listed> {
+    let entries = file.object_value(HOOKS).and_then(|hooks| hooks.array_value(hook.event()));
     let mut own = Vec::new();
-    for entry in listed.elements() {
-        let group = entry.as_object().and_then(|group| group.array_value("hooks"));
-        let hooks = group.map_or_else(|| vec![entry.clone()], |group| group.elements());
-        for hook in &hooks {
-            let node = if hooks.len() == 1 { &entry } else { hook };
-            own.extend(own_program(hook).map(|program| (node.clone(), program)));
-        }
+    for entry in entries.iter().flat_map(|list| list.elements()) {
+        let group = entry.as_object().and_then(|group| group.array_value(HOOKS));
+        let members = group.map_or_else(|| vec![entry.clone()], |group| group.elements());
+        own.extend(members.iter().filter_map(|member| {
+            Some(Listed {
+                present: hook.recognise(member.to_serde_value()?)?,
+                fields: member.as_object()?,
+                node: if members.len() == 1 { &entry } else { member }.clone(),
+            })
+        }));
     }
     own
-}
-
-/// The program of a hook that runs `shipgate hook`, under its usual name or the one that it has now.
-fn own_program(hook: &CstNode) -> Option<String> {
-    #[derive(Deserialize)]
-    struct Hook {
-        command: String,
-        args: Option<Vec<String>>,
-    }
-    let Hook { command, args } = serde_json::from_value(hook.to_serde_value()?).ok()?;
-    let words = match args {
-        Some(args) => [vec![command], args].concat(),
-        None => shlex::split(&command)?,
-    };
-    let before_command = &words[..words.iter().position(|word| word == "hook")?];
-    let is_own = |word: &&String| {
-        let name = Path::new(word).file_name().unwrap_or_default();
-        name.to_string_lossy().contains(NAME) || **word == ops::own_name()
-    };
-    before_command.iter().find(is_own).cloned()
-}
-
-fn register_in_codex(settings: &mut DocumentMut, program: &str) -> Merged {
-    let servers = settings.entry(CODEX_SERVERS).or_insert_with(|| {
-        let mut servers = Table::new();
-        servers.set_implicit(true);
-        servers.into()
-    });
-    let servers = servers.as_table_like_mut().ok_or(Misshapen(CODEX_SERVERS))?;
-    if !servers.contains_key(NAME) {
-        let server = Table::from_iter([
-            ("command", value(program)),
-            ("args", value(Array::from_iter(["--tool-names", "underscore"]))),
-            ("env_vars", value(Array::from_iter(VARIABLES))),
-        ]);
-        servers.insert(NAME, server.into());
-    }
-    Ok(())
 }
