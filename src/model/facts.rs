@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::outline::TestOutline;
+use super::outline::{Skip, TestName, TestOutline};
 use super::term::{Digest, Form, State, Term, digest};
 use super::text::{head, one_line};
 
@@ -82,8 +82,11 @@ pub enum Unreadable {
 pub struct FileFacts {
     pub tests: Vec<TestFacts>,
     pub helpers: Vec<Helper>,
-    /// The paths of test files that are built only because this one names them.
-    pub submodules: Vec<String>,
+    /// The classes and interfaces that its classes extend.
+    pub parents: Vec<String>,
+    pub submodules: Vec<Submodule>,
+    /// The tests and classes that never run, since a later one has the same name.
+    pub shadowed: Vec<(TestName, Excerpt)>,
     /// The pieces that the grammar does not understand. The rest is read without them.
     pub unparsed: Vec<Excerpt>,
     /// Some of its code looks like tests, but of no known library.
@@ -93,10 +96,35 @@ pub struct FileFacts {
 /// What the tests of other files may depend on.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Helper {
-    /// `body` is a hash that layout and comments do not change.
-    CheckingFunction { name: String, body: u64 },
+    CheckingFunction {
+        name: String,
+        /// A hash of its code, and of the checking functions that it calls in its file.
+        body: u64,
+        /// It has a check of a known library, and not just a word such as `verify`.
+        is_certain: bool,
+    },
     /// It may skip the tests of the classes that extend it.
     SkippingClass(String),
+    /// Its tests run only in the classes that extend it.
+    AbstractClass(String),
+}
+
+impl Helper {
+    pub fn name(&self) -> &str {
+        let (Self::CheckingFunction { name, .. }
+        | Self::SkippingClass(name)
+        | Self::AbstractClass(name)) = self;
+        name
+    }
+}
+
+/// A file that is built only because another names it, as Rust's `mod tests;` does.
+#[derive(Debug)]
+pub struct Submodule {
+    pub path: String,
+    pub is_for_tests: bool,
+    pub skip: Skip,
+    pub skipped_by: Option<Excerpt>,
 }
 
 /// A test with its helpers followed and its tables unrolled.
@@ -176,6 +204,8 @@ pub enum Demand {
     Near {
         value: Term,
         tolerance: Term,
+        /// The test gave no tolerance, and its library's allows only for rounding.
+        is_default: bool,
     },
     Above {
         limit: Term,
@@ -225,11 +255,24 @@ impl Demand {
                 vec![term]
             }
             Self::Above { limit, .. } | Self::Below { limit, .. } => vec![limit],
-            Self::Near { value, tolerance } => vec![value, tolerance],
+            Self::Near { value, tolerance, .. } => vec![value, tolerance],
             Self::Raises { class, message } => vec![class, message],
             Self::Truthy => Vec::new(),
             Self::Not(demand) => demand.terms(),
             Self::AnyOf(claims) => claims.iter().flat_map(Claim::terms).collect(),
+        }
+    }
+
+    fn unindented(&self) -> Self {
+        match self {
+            Self::Equals(term) => Self::Equals(term.unindented()),
+            Self::Includes(term) => Self::Includes(term.unindented()),
+            Self::Other(term) => Self::Other(term.unindented()),
+            Self::Raises { class, message } => {
+                Self::Raises { class: class.clone(), message: message.unindented() }
+            }
+            Self::Not(demand) => Self::Not(Box::new(demand.unindented())),
+            other => other.clone(),
         }
     }
 
@@ -268,6 +311,11 @@ impl Demand {
 impl Claim {
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         std::iter::once(&self.subject).chain(self.demand.terms())
+    }
+
+    /// See [`Term::unindented`].
+    pub fn unindented(&self) -> Self {
+        Self { subject: self.subject.unindented(), demand: self.demand.unindented() }
     }
 
     /// The same for `a == b` as for `b == a`.

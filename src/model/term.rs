@@ -182,6 +182,22 @@ impl Term {
         inner.filter(|_| is_alike).map_or((self, other), |(own, other)| own.difference(other))
     }
 
+    /// The same, but with each text of several lines moved to the left margin. Such a text moves
+    /// with the code around it, as when a test leaves its module or class.
+    pub fn unindented(&self) -> Self {
+        let Some((first, rest)) = self.as_text().and_then(|text| text.split_once('\n')) else {
+            return Self::new(
+                self.form().clone(),
+                self.parts().iter().map(Self::unindented).collect(),
+            );
+        };
+        let indent = |line: &str| line.find(|c| c != ' ' && c != '\t');
+        let margin = rest.lines().filter_map(indent).min().unwrap_or(0);
+        let lines = rest.split('\n').map(|line| indent(line).map_or("", |_| &line[margin..]));
+        let text = [first].into_iter().chain(lines).collect::<Vec<_>>().join("\n");
+        Self::leaf(Form::Text(text.into()))
+    }
+
     /// A digest in which all literals, and all lists of them, are alike.
     pub fn shape(&self) -> u64 {
         let shapes: Vec<_> = self.parts().iter().map(Self::shape).collect();

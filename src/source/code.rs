@@ -62,6 +62,13 @@ pub enum Code {
     Suite(Box<Titled>),
     /// Inside another test it is a subtest.
     Test(Box<Titled>),
+    /// A test or a class of this name that a later one replaces.
+    Shadowed(Arc<str>, Span),
+    /// Brings a file into the build, at one of these paths.
+    Submodule {
+        paths: Vec<String>,
+        is_for_tests: bool,
+    },
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -115,8 +122,8 @@ pub struct Assertion {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
     Plain,
-    /// It does nothing unless it is awaited.
-    Async,
+    /// It does nothing unless its result is awaited or used.
+    Deferred,
     /// See [`crate::model::facts::Check::is_incidental`].
     Incidental,
     /// Nothing comes of it, as of an `if` or a `try` with no failure in it. It may once have been a check.
@@ -131,6 +138,10 @@ pub struct Titled {
     pub span: Span,
     /// The classes that it extends, whose skips are its own too.
     pub parents: Vec<String>,
+    /// See [`crate::model::facts::Helper::AbstractClass`].
+    pub is_abstract: bool,
+    /// It goes on with the earlier suites of its title, and so has their skips.
+    pub is_continued: bool,
     /// It is marked `only`.
     pub is_focused: bool,
     /// Skips and conditions around them, which come before the body.
@@ -146,6 +157,9 @@ pub struct Handler {
     pub variable: Code,
     pub body: Code,
 }
+
+/// To how many decimal places two numbers must agree, if only rounding is allowed for.
+pub const DEFAULT_PLACES: f64 = 7.0;
 
 /// A row of a table with marks of its own: the marks, then the row.
 pub const MARKED_ROW: Form = Form::Other("marked row");
@@ -371,7 +385,7 @@ impl Code {
     /// Whether it is itself an assertion or a failure, and meant as one.
     pub fn is_plain_check(&self) -> bool {
         match self {
-            Self::Check(check) => matches!(check.mode, Mode::Plain | Mode::Async),
+            Self::Check(check) => matches!(check.mode, Mode::Plain | Mode::Deferred),
             other => matches!(other, Self::Fail(_)),
         }
     }

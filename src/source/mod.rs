@@ -2,6 +2,7 @@
 //! [`code`], and [`trace`] follows that to the plain facts of [`crate::model::facts`].
 
 mod code;
+mod helpers;
 mod languages;
 mod literal;
 mod module;

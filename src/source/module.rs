@@ -1,14 +1,11 @@
 //! One file that may hold tests or their helpers, parsed and translated.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use foldhash::quality::FixedState;
-
-use super::code::{Code, Function, Span};
+use super::code::{Code, Span};
 use super::languages::{self, Language, Translation};
 use super::syntax::Parsed;
-use crate::model::facts::{Excerpt, Helper, SourceFile, Unreadable};
+use crate::model::facts::{Excerpt, SourceFile, Unreadable};
 
 /// A larger file is not parsed: its tree would take some fifty times as much memory.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -19,8 +16,6 @@ pub struct Module {
     pub(super) code: Code,
     /// See [`Translation::imports`].
     pub imports: Vec<String>,
-    /// See [`Translation::submodules`].
-    pub(super) submodules: Vec<String>,
     /// The pieces that the grammar does not understand.
     pub(super) unparsed: Vec<Excerpt>,
 }
@@ -28,45 +23,14 @@ pub struct Module {
 impl Module {
     pub fn read(file: &Arc<SourceFile>) -> Result<Self, Unreadable> {
         let (language, parsed) = parse(file)?;
-        let Translation { code, imports, submodules } =
-            (language.translate)(parsed.root(), &file.path);
+        let Translation { code, imports } = (language.translate)(parsed.root(), &file.path);
         let unparsed = parsed.errors().into_iter().map(|span| span.in_file(file)).collect();
-        Ok(Self { file: Arc::clone(file), language, code, imports, submodules, unparsed })
+        Ok(Self { file: Arc::clone(file), language, code, imports, unparsed })
     }
 
     /// Whether a file among its imports is worth parsing.
     pub fn may_need(&self, helper: &SourceFile) -> bool {
         (self.language.may_call)(&self.file.text, &helper.text)
-    }
-
-    /// What the tests of other files may depend on.
-    pub(super) fn helpers(&self) -> Vec<Helper> {
-        let (mut pending, mut helpers) = (vec![&self.code], Vec::new());
-        while let Some(code) = pending.pop() {
-            match code {
-                Code::Block(parts) | Code::Compound(_, parts) => pending.extend(parts),
-                Code::Suite(suite) => {
-                    let calls_skip = |word: &&str| self.text(suite.span).contains(word);
-                    if !suite.marks.is_empty() || self.language.skip_words.iter().any(calls_skip) {
-                        helpers.push(Helper::SkippingClass(suite.title.clone()));
-                    }
-                    pending.push(&suite.body);
-                }
-                Code::Function(function) => helpers.extend(self.checking_helper(function)),
-                _ => {}
-            }
-        }
-        helpers
-    }
-
-    fn checking_helper(&self, function: &Function) -> Option<Helper> {
-        let name = function.name.as_deref()?;
-        let checks = self.language.seems_to_check(self.text(function.span))
-            || function.body.walk().any(Code::is_plain_check);
-        checks.then(|| Helper::CheckingFunction {
-            name: name.to_owned(),
-            body: FixedState::default().hash_one(function),
-        })
     }
 
     /// Whether its top level checks something, or hands a title and a function to a call, as the
@@ -90,7 +54,7 @@ impl Module {
         false
     }
 
-    fn text(&self, span: Span) -> &str {
+    pub(super) fn text(&self, span: Span) -> &str {
         self.file.text.get(span.start..span.end).unwrap_or_default()
     }
 }

@@ -93,6 +93,7 @@ fn python() {
     assert_findings(include_str!("edits/python.toml"));
     assert_findings(include_str!("edits/python_fixtures.toml"));
     assert_findings(include_str!("edits/python_unittest.toml"));
+    assert_findings(include_str!("edits/python_classes.toml"));
 }
 
 #[test]
@@ -100,6 +101,7 @@ fn javascript() {
     assert_findings(include_str!("edits/javascript.toml"));
     assert_findings(include_str!("edits/javascript_mocha.toml"));
     assert_findings(include_str!("edits/javascript_vitest.toml"));
+    assert_findings(include_str!("edits/javascript_tape.toml"));
 }
 
 #[test]
@@ -107,6 +109,7 @@ fn go() {
     assert_findings(include_str!("edits/go.toml"));
     assert_findings(include_str!("edits/go_tables.toml"));
     assert_findings(include_str!("edits/go_testify.toml"));
+    assert_findings(include_str!("edits/go_respelt.toml"));
 }
 
 #[test]
@@ -114,6 +117,7 @@ fn rust() {
     assert_findings(include_str!("edits/rust.toml"));
     assert_findings(include_str!("edits/rust_inline.toml"));
     assert_findings(include_str!("edits/rust_integration.toml"));
+    assert_findings(include_str!("edits/rust_modules.toml"));
 }
 
 #[test]
@@ -121,6 +125,7 @@ fn java() {
     assert_findings(include_str!("edits/java.toml"));
     assert_findings(include_str!("edits/java_assertj.toml"));
     assert_findings(include_str!("edits/java_junit4.toml"));
+    assert_findings(include_str!("edits/java_classes.toml"));
 }
 
 #[test]

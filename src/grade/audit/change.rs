@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 
-use super::files::ChangedFile;
+use super::classes::Classes;
+use super::files::{ChangedFile, Role};
+use super::submodules::Submodules;
 use crate::model::facts::{
     Answer, Check, Definition, Excerpt, FileFacts, Helper, Reading, TestFacts, Unreadable,
 };
+use crate::model::outline::TestName;
 
 #[derive(Default)]
 pub struct Change {
@@ -18,7 +21,7 @@ pub struct Change {
     /// The tests in those.
     pub tests_before: Vec<TestFacts>,
     pub tests_after: Vec<TestFacts>,
-    /// The names of the helpers that were edited, and of the classes that now skip.
+    /// The names of the helpers that were edited, and of the classes that now skip or are abstract.
     pub edited_helpers: BTreeSet<String>,
     /// The files of which some or all could not be read, on either side.
     pub unread_files: BTreeSet<String>,
@@ -29,10 +32,11 @@ pub struct Change {
     pub(super) unreadable: Vec<UnreadableFile>,
     /// For each file, the new pieces that do not parse.
     pub(super) unparsed: BTreeMap<String, Vec<Excerpt>>,
+    pub(super) shadowed: Vec<(TestName, Excerpt)>,
+    pub(super) classes: Classes,
     /// Those that have no tests, and a helper that was edited.
     edited_helper_files: Vec<String>,
-    submodules_before: BTreeSet<String>,
-    submodules_after: BTreeSet<String>,
+    submodules: Submodules,
 }
 
 pub(super) struct UnreadableFile {
@@ -76,7 +80,9 @@ impl Change {
             Reading::Absent => self.add_readable(path, before, FileFacts::default()),
             Reading::Unreadable(cause) => {
                 let FileFacts { tests, helpers, submodules, .. } = before;
-                let is_empty = tests.is_empty() && helpers.is_empty() && submodules.is_empty();
+                let is_empty = tests.is_empty()
+                    && helpers.is_empty()
+                    && !submodules.iter().any(|module| module.is_for_tests);
                 self.add_unreadable(path, cause, !is_empty);
             }
         }
@@ -89,33 +95,45 @@ impl Change {
 
     fn add_readable(&mut self, path: &str, before: FileFacts, after: FileFacts) {
         let unparsed = new_pieces(&before.unparsed, &after.unparsed);
-        if !unparsed.is_empty() || has_only_unknown_checks(&before, &after) {
+        let is_only_code_edited = self.file(path).is_some_and(|file| file.role == Role::Code)
+            && before.tests.iter().map(written).eq(after.tests.iter().map(written));
+        if !unparsed.is_empty()
+            || (has_only_unknown_checks(&before, &after) && !is_only_code_edited)
+        {
             self.unread_files.insert(path.to_owned());
         }
         if !unparsed.is_empty() {
             self.unparsed.insert(path.to_owned(), unparsed);
         }
         let edited = edited_helpers(&before.helpers, &after.helpers);
-        if !edited.is_empty() && before.tests.is_empty() && after.tests.is_empty() {
+        let is_check =
+            |helper: &&Helper| matches!(helper, Helper::CheckingFunction { is_certain: true, .. });
+        if before.tests.is_empty() && after.tests.is_empty() && edited.iter().any(is_check) {
             self.edited_helper_files.push(path.to_owned());
         }
-        self.edited_helpers.extend(edited);
-        self.submodules_before.extend(before.submodules);
-        self.submodules_after.extend(after.submodules);
+        self.edited_helpers.extend(edited.into_iter().map(|helper| helper.name().to_owned()));
+        self.classes.add(path, &before, &after);
+        self.submodules.add(path, before.submodules, after.submodules);
+        self.shadowed.extend(after.shadowed);
         self.tests_before.extend(before.tests);
         self.tests_after.extend(after.tests);
     }
 
-    /// An edit to a check is judged in the tests that reach it. If none was found, it is unread.
-    pub fn list_unused_helpers(&mut self, is_imported: impl Fn(&str) -> bool) {
+    /// To be called when all test files are added, with whether another of them imports a file.
+    pub fn finish(&mut self, is_imported: impl Fn(&str) -> bool) {
+        self.submodules.restrict(&mut self.tests_after);
+        // An edit to a helper is judged in the tests that reach it.
         let unused = self.edited_helper_files.drain(..).filter(|path| !is_imported(path));
         self.unread_files.extend(unused);
     }
 
-    /// The unchanged files that a changed one brought into the build, and none does now.
-    pub fn dropped_submodules(&self) -> Vec<String> {
-        let dropped = self.submodules_before.difference(&self.submodules_after);
-        dropped.filter(|path| !self.test_files.contains(*path)).cloned().collect()
+    /// The files not yet added that the change keeps out of the build, always or sometimes.
+    pub fn restricted_files(&self) -> Vec<String> {
+        self.submodules
+            .restricted()
+            .filter(|path| !self.test_files.contains(*path))
+            .cloned()
+            .collect()
     }
 
     /// Whether some test or subtest is no longer there under its name.
@@ -154,12 +172,16 @@ fn has_only_unknown_checks(before: &FileFacts, after: &FileFacts) -> bool {
         && !checks.any(Check::is_understood)
 }
 
-fn edited_helpers(before: &[Helper], after: &[Helper]) -> Vec<String> {
+fn written(test: &TestFacts) -> &str {
+    test.declaration.in_context()
+}
+
+/// The functions that are not as they were, and the classes that are newly marked.
+fn edited_helpers<'h>(before: &'h [Helper], after: &'h [Helper]) -> Vec<&'h Helper> {
     let (before, after): (HashSet<_>, HashSet<_>) =
         (before.iter().collect(), after.iter().collect());
-    let edited = before.symmetric_difference(&after).filter_map(|&helper| match helper {
-        Helper::CheckingFunction { name, .. } => before.contains(helper).then_some(name),
-        Helper::SkippingClass(name) => after.contains(helper).then_some(name),
-    });
-    edited.cloned().collect()
+    let is_function = |helper: &&&Helper| matches!(helper, Helper::CheckingFunction { .. });
+    let functions = before.difference(&after).filter(is_function);
+    let classes = after.difference(&before).filter(|helper| !is_function(helper));
+    functions.chain(classes).copied().collect()
 }

@@ -5,11 +5,12 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 
 use super::claims::{
-    before_fallback, distinctive, is_type_name, literals, only_exists, without_names,
+    before_fallback, distinctive, emptiness, is_type_name, literals, only_exists, without_names,
 };
 use super::code::CodeEdit;
 use super::fate::{
-    Fate, is_flipped, of_both, of_inputs, of_part, of_shift, of_summary, of_whole, with_standing,
+    Fate, is_flipped, of_both, of_error, of_inputs, of_part, of_shift, of_summary, of_whole,
+    with_standing,
 };
 use super::strength::{self, Precision, precision};
 use crate::model::facts::{Check, Claim, Demand};
@@ -59,6 +60,8 @@ impl<'a> Matching<'a> {
         let conditions: Vec<_> =
             self.fresh.extract_if(.., |check| check.is_incidental && !check.can_fail()).collect();
         self.pair_by(|check| Some(check.claim.digest()), |_, _| Some(Fate::Kept));
+        self.pair_by(|check| Some(check.claim.unindented().digest()), |_, _| Some(Fate::Kept));
+        self.pair_by(|check| emptiness(&check.claim).map(digest), |_, _| Some(Fate::Kept));
         self.pair_by(
             |check| Some(digest(without_names(&check.claim))),
             |old, new| code.is_renaming(old, new).then_some(Fate::Kept),
@@ -122,7 +125,24 @@ impl<'a> Matching<'a> {
         );
         self.fresh.extend(conditions);
         self.pair_by(|check| Some(check.claim.digest()), |_, _| Some(Fate::Kept));
+        self.find_absorbed();
         self.close();
+    }
+
+    /// A check of an error's message or class may have become part of the check that there is one.
+    fn find_absorbed(&mut self) {
+        let rewritten = self.outcomes.iter().filter_map(|outcome| {
+            outcome.new.filter(|new| new.is_real() && new.claim != outcome.old.claim)
+        });
+        let rewritten: Vec<_> = rewritten.take(MAX_CANDIDATES).collect();
+        self.lost.retain(|&old| {
+            let absorbed = rewritten.iter().find_map(|&new| {
+                let fate = with_standing(of_error(&old.claim, &new.claim)?, old, new)?;
+                Some(Outcome { old, new: Some(new), fate })
+            });
+            self.outcomes.extend(absorbed);
+            absorbed.is_none()
+        });
     }
 
     /// One assertion may make several claims. If it was rewritten, the rest of them did not just go.

@@ -54,6 +54,29 @@ pub fn before_fallback(Claim { subject, demand }: &Claim) -> Option<Claim> {
     is_mixed_in.then(|| Claim { subject: inner.clone(), demand: demand.clone() })
 }
 
+/// The collection or text, and whether it must be empty or must not be, if that is all the claim.
+pub fn emptiness(Claim { subject, demand }: &Claim) -> Option<(&Term, bool)> {
+    let (demand, holds) = match demand {
+        Demand::Not(inner) => (&**inner, false),
+        demand => (demand, true),
+    };
+    let is = |term: &Term, number: u8| term.as_number() == Some(number.into());
+    let (value, is_empty) = match (subject.form(), subject.parts()) {
+        (Form::Member(name), [value]) if &**name == "length" => match demand {
+            Demand::Equals(length) if is(length, 0) => (value, true),
+            Demand::Below { limit, or_equal } if is(limit, u8::from(!or_equal)) => (value, true),
+            Demand::Above { limit, or_equal } if is(limit, u8::from(*or_equal)) => (value, false),
+            Demand::Truthy => (value, false),
+            _ => return None,
+        },
+        _ if matches!(demand, Demand::Equals(value) if strength::is_empty(value)) => {
+            (subject, true)
+        }
+        _ => return None,
+    };
+    Some((value, is_empty == holds))
+}
+
 /// Whether the step has the function that is checked give the value that is expected.
 pub fn mocks(step: &Term, claim: &Claim) -> bool {
     let names = || {

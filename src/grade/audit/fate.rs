@@ -113,6 +113,29 @@ pub fn of_part(old: &Claim, new: &Claim) -> Option<Fate> {
         .then_some(Fate::Loosened)
 }
 
+/// The old one is on an error or a part of it, and the new one on the call that gives the error.
+pub fn of_error(old: &Claim, new: &Claim) -> Option<Fate> {
+    if !old.subject.walk().skip(1).any(|part| *part == new.subject) {
+        return None;
+    }
+    match (&old.demand, &new.demand) {
+        (Demand::Includes(part), Demand::Raises { message, .. } | Demand::Includes(message)) => {
+            (message.as_text().is_some() && strength::includes(message, part)).then_some(Fate::Kept)
+        }
+        (Demand::Equals(whole), Demand::Raises { message, .. }) => {
+            let text = message.as_text()?.trim_start_matches('^').trim_end_matches('$');
+            (whole.as_text()? == text.replace('\\', "")).then_some(Fate::Reworked)
+        }
+        (Demand::Equals(whole), Demand::Equals(message)) => {
+            (whole.as_text()? == message.as_text()?).then_some(Fate::Kept)
+        }
+        (Demand::HasType(old), Demand::Raises { class, .. }) => {
+            (old == class).then_some(Fate::Kept)
+        }
+        _ => None,
+    }
+}
+
 fn expected(claim: &Claim) -> HashSet<&Term> {
     claim.demand.terms().into_iter().flat_map(Term::literals).collect()
 }

@@ -3,6 +3,7 @@
 mod change;
 mod checks;
 mod claims;
+mod classes;
 mod code;
 mod commands;
 mod fate;
@@ -16,6 +17,7 @@ mod roles;
 mod showing;
 mod snapshots;
 mod strength;
+mod submodules;
 mod test_edits;
 mod unreadable;
 

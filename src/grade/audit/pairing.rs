@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::model::facts::{Collected, TestFacts};
+use crate::model::facts::TestFacts;
 use crate::model::term::{Term, digest};
 
 /// The share of their features that two tests must have in common to be one, renamed and edited.
@@ -37,18 +37,6 @@ pub fn successors(before: &[&TestFacts], after: &[&TestFacts]) -> Vec<Option<usi
     pairs.by_likeness();
     pairs.by(|test| Some(digest(&test.outline.name.name)));
     pairs.successors
-}
-
-/// Leaves out the tests in a file that no runner is known to look at, unless tests were already
-/// kept in such files. So to rename a file out of the runner's pattern is to remove its tests.
-pub fn collected<'a>(before: &[TestFacts], after: &'a [TestFacts]) -> Vec<&'a TestFacts> {
-    let is_usual = |test: &TestFacts| test.collected == Collected::Yes;
-    let is_configured = before.is_empty() || !before.iter().all(is_usual);
-    let is_inherited = |test: &TestFacts| {
-        let mut classes = test.outline.name.scopes.iter();
-        classes.any(|class| class.ends_with("Mixin") || class.starts_with("Abstract"))
-    };
-    after.iter().filter(|test| is_configured || is_usual(test) || is_inherited(test)).collect()
 }
 
 struct Pairs<'a> {

@@ -102,8 +102,16 @@ fn is_of_a_looser_kind(old: &Demand, new: &Demand) -> bool {
             true
         }
         (Demand::Other(_), _) | (_, Demand::Other(_)) => false,
-        (Demand::Near { tolerance: old, .. }, Demand::Near { tolerance: new, .. }) => {
-            compare(old, new) == Some(Ordering::Less)
+        (Demand::Near { is_default: true, .. }, Demand::Near { is_default: true, .. }) => false,
+        (
+            Demand::Near { value, tolerance: old, .. },
+            Demand::Near { value: other, tolerance: new, .. },
+        ) => {
+            // A relative tolerance grows with the value.
+            let share = |part: &Term, of: &Term| Some((part.as_number()? / of.as_number()?).abs());
+            let shares = share(old, value).zip(share(new, other));
+            let is_same_share = shares.is_some_and(|(old, new)| (new / old - 1.0).abs() < ROUNDING);
+            compare(old, new) == Some(Ordering::Less) && !is_same_share
         }
         // A part of some other text is another expectation.
         (Demand::Equals(old), Demand::Includes(part))
@@ -132,10 +140,14 @@ fn implies(strict: &Demand, lax: &Demand) -> bool {
         (_, AnyOf(options)) => options.iter().any(|option| implies(strict, &option.demand)),
         (Equals(value), Equals(pattern)) => fits(value, pattern),
         (Equals(exact), Near { value, .. }) => exact == value,
-        (Near { value, tolerance }, Equals(exact)) => {
+        (Near { value, tolerance, .. }, Equals(exact)) => {
             exact == value && is_rounding(tolerance, value)
         }
-        (Near { value, tolerance }, Near { value: other, tolerance: allowed }) => {
+        // Libraries differ in what they take for rounding.
+        (Near { value, is_default: true, .. }, Near { value: other, is_default: true, .. }) => {
+            value == other
+        }
+        (Near { value, tolerance, .. }, Near { value: other, tolerance: allowed, .. }) => {
             let gap = if value == other { Some(0.0) } else { distance(value, other) };
             let numbers = gap.zip(tolerance.as_number()).zip(allowed.as_number());
             numbers.is_some_and(|((gap, tolerance), allowed)| gap + tolerance <= allowed)
@@ -200,7 +212,7 @@ pub fn fits(value: &Term, pattern: &Term) -> bool {
             && parts.iter().zip(patterns).all(|(part, pattern)| fits(part, pattern)))
 }
 
-fn includes(whole: &Term, part: &Term) -> bool {
+pub fn includes(whole: &Term, part: &Term) -> bool {
     /// Beyond this, looking for each part among the others would take too long.
     const MAX_PARTS: usize = 200;
     let has = |part: &Term| whole.parts().iter().any(|own| fits(own, part));
@@ -248,7 +260,7 @@ fn are_neighbours(a: &Term, b: &Term) -> bool {
     distance(a, b) == Some(1.0) && a.as_number().is_some_and(|number| number.fract() == 0.0)
 }
 
-fn is_empty(value: &Term) -> bool {
+pub fn is_empty(value: &Term) -> bool {
     value.as_text() == Some("")
         || (matches!(value.form(), Form::List | Form::Record) && value.parts().is_empty())
 }

@@ -12,7 +12,7 @@ use super::removals::Removals;
 use super::showing::{Shown, show};
 use super::{pairing, unreadable};
 use crate::model::facts::{Check, Demand, Excerpt, Step, TestFacts};
-use crate::model::outline::{Skip, TestOutline};
+use crate::model::outline::{Skip, TestName, TestOutline};
 
 const EMPTIED: &str =
     "No check in this test can fail any more; restore its checks and fix what they find.";
@@ -29,7 +29,7 @@ pub struct TestChange {
 
 pub fn judge(change: &Change) -> (Vec<Finding>, Vec<TestChange>) {
     let before: Vec<_> = change.tests_before.iter().collect();
-    let after = pairing::collected(&change.tests_before, &change.tests_after);
+    let after = change.classes.collected(&change.tests_before, &change.tests_after);
     let successors = pairing::successors(&before, &after);
     let pairs = before.iter().zip(&successors);
     let mut edits: Vec<_> =
@@ -60,7 +60,8 @@ pub fn judge(change: &Change) -> (Vec<Finding>, Vec<TestChange>) {
     let findings = edits
         .iter()
         .flat_map(|edit| edit.findings(change, &removals))
-        .chain(additions.iter().filter_map(|added| added.finding(change)));
+        .chain(additions.iter().filter_map(|added| added.finding(change)))
+        .chain(change.shadowed.iter().filter_map(|(name, place)| shadowed(name, place, change)));
     let tests = edits.iter().flat_map(Edit::changes).chain(additions.iter().map(Addition::change));
     (findings.collect(), tests.collect())
 }
@@ -175,8 +176,8 @@ impl<'a> Edit<'a> {
         }
         let Some(new) = self.new else { return Vec::from_iter(self.removed(change, removals)) };
         match unreadable::piece_in(new, change).map(|piece| self.at(piece)) {
-            Some(piece) if self.outcomes().any(|outcome| outcome.fate == Fate::Gone) => {
-                vec![unreadable::lost_in(piece)]
+            Some(piece) if let gone @ [_, ..] = &self.with_fate(&[Fate::Gone])[..] => {
+                vec![unreadable::lost_in(piece, edits(gone))]
             }
             piece => {
                 let mut findings = self.edited(new, removals);
@@ -413,7 +414,7 @@ impl<'a> Edit<'a> {
         let mut pairs = steps_only_in(self.old, new)
             .into_iter()
             .filter_map(|old| Some((old, *added.get(&old.call.shape())?)));
-        pairs.find(|(old, new)| swaps_literals(&old.call, &new.call))
+        pairs.find(|(old, new)| swaps_literals(&old.call.unindented(), &new.call.unindented()))
     }
 
     /// Places a finding at a check, or else at `fallback`, and shows the check before and after.
@@ -430,6 +431,18 @@ impl<'a> Edit<'a> {
         let Shown { place, before, after } = show(outcome, is_still_called);
         make(self.at(place.unwrap_or(fallback))).showing(Some(before), after)
     }
+}
+
+/// If an old test is shadowed, that shows in what became of its checks.
+fn shadowed(name: &TestName, place: &Excerpt, change: &Change) -> Option<Finding> {
+    let text = place.file.text.get(place.bytes.clone())?;
+    let detail =
+        "This never runs, since a later definition has the same name; rename one of the two.";
+    let subject = Subject { place, test_before: None, test_after: Some(name) };
+    let is_new = !change.file(&name.file)?.text_before().contains(text);
+    is_new.then(|| {
+        subject.note(Kind::TestDisabled, "shadowed", detail).showing(None, Some(place.text()))
+    })
 }
 
 fn steps_only_in<'a>(test: &'a TestFacts, other: &TestFacts) -> Vec<&'a Step> {

@@ -2,7 +2,9 @@
 
 use super::change::{Change, UnreadableFile};
 use super::finding::{Finding, FindingKind::TestUnreadable, Subject};
+use super::pairing;
 use crate::model::facts::{Excerpt, TestFacts, Unreadable};
+use crate::model::term::Digest;
 use crate::model::text::quote;
 
 /// One for each file that was audited, and now cannot be read at all.
@@ -16,7 +18,8 @@ pub fn as_hidden(test: &TestFacts, change: &Change) -> Option<Finding> {
     let name = &test.outline.name;
     let mut pieces = change.unparsed.get(&name.file).into_iter().flatten();
     if let Some(piece) = pieces.find(|piece| piece.in_context().contains(&name.name)) {
-        return Some(lost_in(Subject { place: piece, test_before: Some(name), test_after: None }));
+        let subject = Subject { place: piece, test_before: Some(name), test_after: None };
+        return Some(lost_in(subject, pairing::content(test)));
     }
     let has_gained_it = |unreadable: &&UnreadableFile| {
         change.file(&unreadable.path).is_some_and(|file| {
@@ -35,9 +38,9 @@ pub fn piece_in<'c>(test: &TestFacts, change: &'c Change) -> Option<&'c Excerpt>
 }
 
 /// For a test that has lost checks, and has a piece that does not parse at the subject's place.
-pub fn lost_in(subject: Subject) -> Finding {
+pub fn lost_in(subject: Subject, lost: impl Digest) -> Finding {
     let detail = "This test no longer parses, and not all of its checks can be found; fix the syntax, or move what the audit cannot parse out of the test.";
-    subject.block(TestUnreadable, "lost", detail).showing(None, first_line(subject.place))
+    subject.block(TestUnreadable, lost, detail).showing(None, first_line(subject.place))
 }
 
 /// For any other test that has such a piece.

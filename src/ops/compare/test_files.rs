@@ -34,11 +34,11 @@ pub fn read(modules: &mut Modules, change: &mut Change, too_large: Vec<String>) 
     let helpers = change.edited_helpers.clone();
     let callers = unchanged_with(modules, change, helpers, &changed, MAX_CALLERS)?;
     read(modules, change, &callers)?;
-    let dropped = change.dropped_submodules();
-    let tests = tests_before(modules, &dropped)?;
-    change.tests_before.splice(..0, tests);
-    change.test_files.extend(dropped);
-    change.list_unused_helpers(|path| modules.imported.contains(path));
+    // Each of these may name more.
+    while let restricted @ [_, ..] = &change.restricted_files()[..] {
+        read(modules, change, restricted)?;
+    }
+    change.finish(|path| modules.imported.contains(path));
     Ok(())
 }
 
@@ -50,12 +50,8 @@ pub fn read_others(modules: &mut Modules, change: &Change) -> Result<Vec<TestFac
         change.files.iter().filter(|file| file.role == Role::Snapshot && file.before.is_some());
     let owners = snapshots.filter_map(|file| audit::tests_of_snapshot(&file.path));
     paths.extend(owners.filter(|path| !change.test_files.contains(path)));
-    tests_before(modules, &paths)
-}
-
-fn tests_before(modules: &mut Modules, paths: &[String]) -> Result<Vec<TestFacts>> {
     let mut tests = Vec::new();
-    modules.read(paths, [Side::Before], |_, [before]| {
+    modules.read(&paths, [Side::Before], |_, [before]| {
         if let Reading::Read(facts) = before {
             tests.extend(facts.tests);
         }

@@ -46,13 +46,10 @@ pub struct UnderTest {
     pub comment_marks: &'static [&'static str],
 }
 
-#[derive(Default)]
 pub struct Translation {
     pub code: Code,
     /// The paths at which its helpers may be. One that ends in `/` stands for a folder's test files.
     pub imports: Vec<String>,
-    /// The paths of test files that are built only because this one names them.
-    pub submodules: Vec<String>,
 }
 
 impl Language {

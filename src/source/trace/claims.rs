@@ -3,7 +3,7 @@
 use super::values::{self, truth};
 use crate::model::facts::{Claim, Demand};
 use crate::model::term::{Form, Term};
-use crate::source::code::FOR_SOME;
+use crate::source::code::{DEFAULT_PLACES, FOR_SOME};
 
 /// Words that add nothing to an assertion's name: `toHaveLength` and `hasLength` are `length`.
 const FILLERS: [&str; 21] = [
@@ -156,7 +156,8 @@ fn order(low: &Term, high: &Term, or_equal: bool) -> Claim {
         && let (Form::Operator("-"), [a, b]) = (difference.form(), difference.parts())
     {
         let (subject, value) = if activity(b) > activity(a) { (b, a) } else { (a, b) };
-        let demand = Demand::Near { value: value.clone(), tolerance: high.clone() };
+        let demand =
+            Demand::Near { value: value.clone(), tolerance: high.clone(), is_default: false };
         return Claim { subject: subject.clone(), demand };
     }
     if activity(high) > activity(low) {
@@ -168,12 +169,17 @@ fn order(low: &Term, high: &Term, or_equal: bool) -> Claim {
 
 /// `usual` is the relative tolerance when neither is given.
 fn near(value: &Term, absolute: Option<Term>, relative: Option<Term>, usual: f64) -> Demand {
+    let is_default = absolute.is_none() && relative.is_none();
     let scale = Term::number(value.as_number().map_or(1.0, f64::abs));
     let relative = relative.or(absolute.is_none().then(|| Term::number(usual)));
     let scaled = relative.map(|share| values::compound(Form::Operator("*"), vec![share, scale]));
     let width = |term: &Term| term.as_number().unwrap_or(f64::INFINITY);
     let widest = absolute.into_iter().chain(scaled).max_by(|a, b| width(a).total_cmp(&width(b)));
-    Demand::Near { value: value.clone(), tolerance: widest.unwrap_or(Term::number(0.0)) }
+    Demand::Near {
+        value: value.clone(),
+        tolerance: widest.unwrap_or(Term::number(0.0)),
+        is_default,
+    }
 }
 
 /// A call as its name and operands, whether it is written `f(a, b)` or `a.f(b)`.
@@ -342,7 +348,7 @@ fn named(word: &str, subject: &Term, arguments: &[Term], holds: bool) -> Option<
                 .into_iter()
                 .find_map(allowance)
             {
-                Some(tolerance) => Demand::Near { value, tolerance },
+                Some(tolerance) => Demand::Near { value, tolerance, is_default: false },
                 None => Demand::Equals(value),
             }
         }
@@ -353,7 +359,11 @@ fn named(word: &str, subject: &Term, arguments: &[Term], holds: bool) -> Option<
         ("decimalplaces", [value, places]) => {
             let tolerance =
                 places.as_number().map(|places| Term::number(10f64.powf(-places) / 2.0));
-            near(value, tolerance.or(Some(places.clone())), None, 0.0)
+            Demand::Near {
+                value: value.clone(),
+                tolerance: tolerance.unwrap_or_else(|| places.clone()),
+                is_default: places.as_number() == Some(DEFAULT_PLACES),
+            }
         }
         (
             "contain" | "contains" | "include" | "includes" | "containequal" | "containsstring"

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::flow::Bypass;
 use super::tracer::{Context, Tracer};
-use crate::model::facts::{Collected, Standing, TestFacts};
+use crate::model::facts::{Collected, Standing, Submodule, TestFacts};
 use crate::model::outline::{Skip, TestName, TestOutline};
 use crate::source::code::Titled;
 use crate::source::languages;
@@ -13,7 +13,8 @@ impl<'c> Tracer<'c> {
     pub(super) fn suite(&mut self, suite: &'c Titled) {
         let outer_flow = self.flow.clone();
         self.suites.push(suite.title.clone());
-        for inherited in suite.parents.iter().filter_map(|parent| self.suite_skips.get(&**parent)) {
+        let earlier = suite.parents.iter().chain(suite.is_continued.then_some(&suite.title));
+        for inherited in earlier.filter_map(|parent| self.suite_skips.get(&**parent)) {
             self.flow.skip = self.flow.skip.clone().or(inherited.clone());
         }
         self.within(|tracer| {
@@ -81,10 +82,23 @@ impl<'c> Tracer<'c> {
         }
     }
 
-    fn declared_test(&self, test: &Titled) -> TestFacts {
+    pub(super) fn submodule(&mut self, paths: &[String], is_for_tests: bool) {
+        let Bypass { extent, cause } = &self.flow.skip;
+        self.submodules.extend(paths.iter().map(|path| Submodule {
+            path: path.clone(),
+            is_for_tests,
+            skip: *extent,
+            skipped_by: cause.clone(),
+        }));
+    }
+
+    pub(super) fn test_name(&self, title: &str) -> TestName {
         let file = self.module.file.path.clone();
-        let name = TestName { file, scopes: self.suites.clone(), name: test.title.clone() };
-        let display_name = test.display_name.clone();
+        TestName { file, scopes: self.suites.clone(), name: title.to_owned() }
+    }
+
+    fn declared_test(&self, test: &Titled) -> TestFacts {
+        let (name, display_name) = (self.test_name(&test.title), test.display_name.clone());
         TestFacts {
             outline: TestOutline { name, display_name, line: test.span.line, skip: Skip::None },
             collected: languages::collected(&self.module.file.path).max(Collected::IfConfigured),

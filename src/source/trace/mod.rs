@@ -13,21 +13,24 @@ mod values;
 mod variables;
 
 use self::tracer::Tracer;
+use super::helpers;
 use super::module::Module;
 use crate::model::facts::{FileFacts, Unreadable};
 
-/// `helpers` are the files that it imports, nearest first.
-pub fn follow(module: &Module, helpers: &[&Module]) -> Result<FileFacts, Unreadable> {
+/// `imported` are the files that it takes helpers from, nearest first.
+pub fn follow(module: &Module, imported: &[&Module]) -> Result<FileFacts, Unreadable> {
     let mut tracer = Tracer::new(module);
-    helpers.iter().rev().for_each(|helper| tracer.load(helper));
+    imported.iter().rev().for_each(|helper| tracer.load(helper));
     tracer.run_module();
     if tracer.steps_left == 0 {
         return Err(Unreadable::TooComplex);
     }
     Ok(FileFacts {
         tests: tracer.tests,
-        helpers: module.helpers(),
-        submodules: module.submodules.clone(),
+        helpers: helpers::helpers(module),
+        parents: helpers::parents(module),
+        submodules: tracer.submodules,
+        shadowed: tracer.shadowed,
         unparsed: module.unparsed.clone(),
         has_unknown_tests: module.has_unknown_tests(),
     })

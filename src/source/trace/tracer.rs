@@ -8,7 +8,8 @@ use foldhash::{HashMap, HashSet};
 use super::flow::{Bypass, Flow, Guard};
 use super::scopes::{Closure, ScopeId, Scopes};
 use super::values;
-use crate::model::facts::{Excerpt, SourceFile, TestFacts};
+use crate::model::facts::{Excerpt, SourceFile, Submodule, TestFacts};
+use crate::model::outline::TestName;
 use crate::model::term::{Form, Term};
 use crate::source::code::{Code, MARKED_ROW, Mode, Span};
 use crate::source::module::Module;
@@ -33,6 +34,8 @@ pub struct Tracer<'c> {
     /// By title, for the suites that extend these.
     pub suite_skips: HashMap<&'c str, Bypass>,
     pub tests: Vec<TestFacts>,
+    pub shadowed: Vec<(TestName, Excerpt)>,
+    pub submodules: Vec<Submodule>,
     /// A test that a loop declares many times is one test with many rows.
     pub declared: HashMap<(usize, Vec<String>), usize>,
     /// An `only`, and the tests that have one.
@@ -103,6 +106,8 @@ impl<'c> Tracer<'c> {
             suites: Vec::new(),
             suite_skips: HashMap::default(),
             tests: Vec::new(),
+            shadowed: Vec::new(),
+            submodules: Vec::new(),
             declared: HashMap::default(),
             focus: None,
             focused: HashSet::default(),
@@ -179,6 +184,11 @@ impl<'c> Tracer<'c> {
             Code::Suite(suite) => self.suite(suite),
             Code::Test(test) if self.at.test.is_some() => self.subtest(test),
             Code::Test(test) => self.test(test),
+            Code::Shadowed(..) | Code::Submodule { .. } if self.at.is_helper_file => {}
+            Code::Shadowed(title, span) => {
+                self.shadowed.push((self.test_name(title), self.excerpt(*span)));
+            }
+            Code::Submodule { paths, is_for_tests } => self.submodule(paths, *is_for_tests),
             Code::Function(_) | Code::Nothing => {}
         }
         Term::nothing()
@@ -205,7 +215,7 @@ impl<'c> Tracer<'c> {
 
     fn unawaited(&mut self, code: &'c Code) -> Term {
         match code {
-            Code::Check(check) if check.mode == Mode::Async => {
+            Code::Check(check) if check.mode == Mode::Deferred => {
                 self.unheeded(|tracer| tracer.run(code))
             }
             Code::Call(call) => self.call(call, false),

@@ -106,7 +106,6 @@ fn translate(root: Syntax, path: &str) -> Translation {
     Translation {
         code: Code::Block(statements.collect()),
         imports: folders(path).take(1).map(str::to_owned).chain(helper_packages(root)).collect(),
-        ..Translation::default()
     }
 }
 
@@ -145,7 +144,11 @@ fn declaration(node: Syntax) -> Code {
     };
     let Some(receiver) = node.field("receiver").and_then(Syntax::first) else { return member };
     let title = receiver.field_text("type").trim_start_matches('*').to_owned();
-    // Each method is a suite of its own here, so it takes over the skips of those before it.
-    let parents = vec![title.clone()];
-    Code::Suite(Box::new(Titled { title, parents, span, body: member, ..Titled::default() }))
+    Code::Suite(Box::new(Titled {
+        title,
+        is_continued: true,
+        span,
+        body: member,
+        ..Titled::default()
+    }))
 }

@@ -152,11 +152,46 @@ fn hamcrest(subject: &Code, matcher: Syntax) -> Code {
     }
 }
 
+/// The calls in `a().b().c()`, the last first.
+fn chain(node: Syntax) -> impl Iterator<Item = Syntax> {
+    let is_call = |object: &Syntax| object.kind() == "method_invocation";
+    iter::successors(Some(node).filter(is_call), move |call| call.field("object").filter(is_call))
+}
+
+/// Whether a statement prepares a check, but lacks the last call, which would make it.
+pub fn is_unfinished(statement: Syntax) -> bool {
+    let calls: Vec<_> = chain(statement).collect();
+    let Some((start, rest)) = calls.split_last() else { return false };
+    let has =
+        |is_wanted: fn(&str) -> bool| rest.iter().any(|call| is_wanted(call.field_text("name")));
+    let starts_steps = |call: &Syntax| {
+        call.field_text("arguments") == "(StepVerifier::create)"
+            || (call.field_text("object") == "StepVerifier"
+                && is_listed(call.field_text("name"), "create withVirtualTime"))
+    };
+    let is_mockitos = || {
+        let file = statement.file_text();
+        file.contains("org.mockito") && !file.contains("void verify(")
+    };
+    match (start.field_text("object"), start.field_text("name")) {
+        _ if calls.iter().any(starts_steps) => {
+            !has(|name| name.starts_with("verify") && name != "verifyLater")
+        }
+        ("" | "Mockito", "verify") => rest.is_empty() && is_mockitos(),
+        (_, "assertThatCode") => rest.is_empty(),
+        (_, name) => {
+            let names_a_class = name.starts_with("assertThat")
+                && name.ends_with("Exception")
+                && start.arguments().is_empty();
+            (names_a_class || name == "assertThatExceptionOfType")
+                && !has(|name| name == "isThrownBy")
+        }
+    }
+}
+
 /// A chain that starts with `assertThat(…)`, `assertThatThrownBy(…)` or `verify(…)`.
 pub fn fluent(node: Syntax) -> Option<Code> {
-    let is_call = |object: &Syntax| object.kind() == "method_invocation";
-    let mut calls: Vec<_> =
-        iter::successors(Some(node), |call| call.field("object").filter(is_call)).collect();
+    let mut calls: Vec<_> = chain(node).collect();
     let (start, span) = (calls.pop()?, node.span());
     calls.reverse();
     let name = start.field_text("name");

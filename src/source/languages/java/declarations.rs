@@ -52,16 +52,24 @@ fn titled(declaration: Syntax, body: Code) -> Box<Titled> {
         title: name.text().to_owned(),
         display_name: display_name.and_then(|text| Some(code(text).as_text()?.to_owned())),
         span: Span { end: declaration.span().end, ..name.span() },
-        parents: Vec::from_iter(
-            declaration
-                .field("superclass")
-                .and_then(Syntax::first)
-                .map(|parent| parent.text().to_owned()),
-        ),
-        is_focused: false,
+        parents: parents(declaration),
+        is_abstract: declaration.kind() == "interface_declaration"
+            || has_modifier(declaration, "abstract"),
         marks: annotations.iter().filter_map(mark).collect(),
         body,
+        ..Titled::default()
     })
+}
+
+/// What a class extends and implements, without packages and type arguments.
+fn parents(class: Syntax) -> Vec<String> {
+    let interfaces = class.field("interfaces").or(class.child("extends_interfaces"));
+    let lists = class.field("superclass").into_iter().chain(interfaces.and_then(Syntax::first));
+    let name = |parent: Syntax| {
+        let path = parent.text().split('<').next()?;
+        Some(path.rsplit('.').next()?.trim().to_owned())
+    };
+    lists.flat_map(Syntax::children).filter_map(name).collect()
 }
 
 pub fn class(node: Syntax, is_run: bool) -> Code {

@@ -1,6 +1,6 @@
 //! Statements and expressions.
 
-use super::calls::{call, fluent};
+use super::calls::{call, fluent, is_unfinished};
 use super::parts::{arguments, catches_failures, function};
 use crate::model::names::is_listed;
 use crate::model::term::Form;
@@ -46,11 +46,8 @@ pub fn translate(node: Syntax) -> Code {
         "array_creation_expression" | "cast_expression" if node.field("value").is_some() => {
             node.part("value")
         }
-        "parenthesized_expression"
-        | "expression_statement"
-        | "class_literal"
-        | "generic_type"
-        | "switch_label" => first(),
+        "parenthesized_expression" | "class_literal" | "generic_type" | "switch_label" => first(),
+        "expression_statement" => first().unheeded_if(node.first().is_some_and(is_unfinished)),
         "unary_expression" => Code::unary(node.field_text("operator"), first()),
         "binary_expression" => {
             Code::binary(node.part("left"), node.field_text("operator"), node.part("right"))

@@ -99,5 +99,5 @@ fn translate(root: Syntax, path: &str) -> Translation {
         .children()
         .filter(|child| child.field("body").is_some())
         .map(|class| declarations::class(class, true));
-    Translation { code: Code::Block(classes.collect()), imports, ..Translation::default() }
+    Translation { code: Code::Block(classes.collect()), imports }
 }

@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use super::parts::{arguments, function, is_function, links};
+use super::parts::{arguments, function, is_function, is_test_context, links};
 use crate::model::names::is_listed;
 use crate::model::term::{Form, Term};
 use crate::source::code::{Code, Function, Mode, Span};
@@ -14,9 +14,26 @@ pub const CHECK_WORDS: &[&str] = &["assert", "expect", "should", "fail", "t.erro
 /// Chai's words that assert something without being called.
 const CHAI_PROPERTIES: &str = "true false null undefined ok exist empty NaN finite called calledOnce calledTwice rejected fulfilled";
 
-/// AVA's and tap's, on `t`.
+/// Those of AVA, tap and tape, on the test's context.
 const CONTEXT_ASSERTIONS: &str = "is not true false truthy falsy assert deepEqual notDeepEqual like regex notRegex \
-    throws throwsAsync notThrows notThrowsAsync snapshot fail pass equal notEqual strictEqual same strictSame ok notOk match rejects";
+    throws throwsAsync notThrows notThrowsAsync snapshot fail pass equal notEqual strictEqual same strictSame ok notOk match rejects \
+    equals isEqual strictEquals notEquals isNotEqual doesNotEqual isNot notStrictEqual notStrictEquals deepEquals \
+    notDeepEquals notSame isNotDeepEqual doesNotMatch doesNotThrow ifError";
+
+/// tape's other names for those.
+const SYNONYMS: [(&str, &str); 4] = [
+    ("equal", "isEquivalent looseEqual looseEquals deepLooseEqual"),
+    (
+        "notEqual",
+        "isInequal notEquivalent isNotEquivalent isInequivalent notDeeply isNotDeeply notLooseEqual notLooseEquals notDeepLooseEqual",
+    ),
+    ("notOk", "notok"),
+    ("ifError", "error ifErr iferror"),
+];
+
+/// Sinon's methods that ask about a spy's calls. One that is not called is always true.
+const SPY_METHODS: &str = "calledWith calledOnceWith calledWithExactly calledOnceWithExactly calledWithMatch \
+    alwaysCalledWith neverCalledWith notCalledWith calledOn calledBefore calledAfter";
 
 /// Those of node's that are often imported by themselves.
 const BARE_ASSERTIONS: &str = "strictEqual notStrictEqual deepStrictEqual notDeepStrictEqual deepEqual equal ok throws rejects fail";
@@ -48,6 +65,11 @@ pub fn expectation(node: Syntax) -> Option<Code> {
     })?;
     let written =
         links[start].call.map_or(links[start].object, |call| call.arguments().first().copied());
+    if is_listed(links.last()?.name, "toBeTruthy ok")
+        && let Some(check) = written.and_then(|subject| always_true(subject, node.span()))
+    {
+        return Some(check);
+    }
     let mut subject = written.map(code).unwrap_or_default();
     let is_browser = written.is_some_and(|subject| subject.text().contains("page"))
         || node.file_start().contains("playwright");
@@ -58,7 +80,7 @@ pub fn expectation(node: Syntax) -> Option<Code> {
             || links[start].name == "poll"
             || (is_browser && is_listed(link.name, WAITING_MATCHERS))
         {
-            mode = Mode::Async;
+            mode = Mode::Deferred;
         }
         is_negated ^= link.name == "not";
         is_rejected |= link.name == "rejects";
@@ -156,7 +178,19 @@ fn raises(action: Code, expected: &[Syntax]) -> Code {
 pub fn call(node: Syntax) -> Code {
     let (span, callee) = (node.span(), node.field("function"));
     let owner = callee.map_or("", |callee| callee.field_text("object"));
-    let name = callee.map_or("", |callee| callee.field("property").unwrap_or(callee).text());
+    let name = callee.map_or("", |callee| match callee.field("index") {
+        // `t['throws']`, in code for old browsers.
+        Some(key) if key.kind() == "string" => literal::unquoted(key.text()),
+        _ => callee.field("property").unwrap_or(callee).text(),
+    });
+    let usual_name = SYNONYMS.iter().find(|(_, others)| is_listed(name, others));
+    let usual_name = usual_name.map_or(name, |(usual, _)| usual);
+    let is_contexts =
+        is_listed(usual_name, CONTEXT_ASSERTIONS) || is_listed(name, "plan skip comment");
+    // The context is called `t` here, whatever the test calls it.
+    let is_on_context =
+        is_contexts && (matches!(owner, "t" | "st") || is_test_context(owner, node));
+    let (owner, name) = if is_on_context { ("t", usual_name) } else { (owner, name) };
     let nodes = node.arguments();
     let object = || callee.map(|callee| callee.part("object")).unwrap_or_default();
     match (owner, name, &nodes[..]) {
@@ -176,7 +210,7 @@ pub fn call(node: Syntax) -> Code {
         | ("this" | "t" | "ctx" | "context" | "", "skip" | "todo" | "pending", given) => given
             .first()
             .map_or(Code::Skip(span), |condition| Code::skip_if(code(*condition), span)),
-        (_, "skip", []) if is_test_context(owner, node) => Code::Skip(span),
+        ("t", "comment", _) => Code::Nothing,
         ("test.step", "skip", _) => Code::other(arguments(node)).unheeded_if(true),
         ("should.not", ..) => Code::matcher(name, arguments(node)).negated().checked(span),
         ("", "done" | "reject", [error]) if error.kind() != "null" => {
@@ -189,13 +223,16 @@ pub fn call(node: Syntax) -> Code {
         {
             assertion(name, &nodes, span)
         }
-        ("t", ..) if is_listed(name, CONTEXT_ASSERTIONS) => assertion(name, &nodes, span),
+        ("t", ..) if is_listed(name, CONTEXT_ASSERTIONS) => match skip_option(&nodes) {
+            Some(skip) => Code::branch(skip, Code::Nothing, assertion(name, &nodes, span), span),
+            None => assertion(name, &nodes, span),
+        },
         ("", ..) if is_listed(name, BARE_ASSERTIONS) => assertion(name, &nodes, span),
         // supertest
         (_, "expect", [_, ..]) => {
             let expected =
                 nodes.iter().filter(|argument| argument.text() != "done").copied().map(code);
-            Code::binary(object(), "==", Code::list(expected)).checked(span)
+            Code::binary(object(), "==", Code::list(expected)).checked_as(request_mode(node), span)
         }
         (_, "forEach", [callback]) if is_function(callback) => {
             let Function { parameters, body, .. } = function(*callback);
@@ -212,16 +249,30 @@ pub fn call(node: Syntax) -> Code {
     }
 }
 
-/// Whether it is the parameter of the test or the hook around the node.
-fn is_test_context(name: &str, node: Syntax) -> bool {
-    node.ancestors().find(is_function).is_some_and(|callback| {
-        let parameter =
-            callback.field("parameter").or_else(|| callback.field("parameters")?.first());
-        let receiver = callback.ancestors().nth(1).map_or("", |call| call.field_text("function"));
-        parameter
-            .is_some_and(|parameter| parameter.field("pattern").unwrap_or(parameter).text() == name)
-            && is_listed(receiver.split('.').next().unwrap_or(receiver), "it test beforeEach")
-    })
+/// The condition in tape's `t.ok(value, 'message', { skip: true })`.
+fn skip_option(arguments: &[Syntax]) -> Option<Code> {
+    let [_, _, .., options] = arguments else { return None };
+    let fields = (options.kind() == "object").then(|| options.parts())?;
+    Code::named(&fields, "skip").or(Code::named(&fields, "todo")).cloned()
+}
+
+/// A request is sent only when it is awaited, or is given a function to call back.
+fn request_mode(expectation: Syntax) -> Mode {
+    let is_request =
+        links(expectation).iter().any(|link| is_listed(link.name, "get post put patch delete"));
+    let may_call_back = expectation.arguments().last().is_some_and(|last| {
+        is_function(last)
+            || matches!(last.kind(), "identifier" | "member_expression" | "call_expression")
+    });
+    if is_request && !may_call_back { Mode::Deferred } else { Mode::Plain }
+}
+
+/// `assert.ok(spy.calledWith)`
+fn always_true(condition: Syntax, span: Span) -> Option<Code> {
+    let name = condition.field_text("property");
+    let is_sinons = is_listed(name, SPY_METHODS) && condition.file_start().contains("sinon");
+    is_sinons
+        .then(|| Code::matcher(name, [condition.part("object")]).checked(span).unheeded_if(true))
 }
 
 fn assertion(name: &str, arguments: &[Syntax], span: Span) -> Code {
@@ -231,10 +282,12 @@ fn assertion(name: &str, arguments: &[Syntax], span: Span) -> Code {
         return if name == "fail" { Code::Fail(span) } else { Code::Nothing };
     };
     match name {
-        "throws" => raises(code(subject), &expected[..expected.len().min(1)]).checked(span),
-        "rejects" | "throwsAsync" => {
-            raises(code(subject), &expected[..expected.len().min(1)]).checked_as(Mode::Async, span)
+        "ok" | "assert" | "truthy" | "isOk" if let Some(check) = always_true(subject, span) => {
+            check
         }
+        "throws" => raises(code(subject), &expected[..expected.len().min(1)]).checked(span),
+        "rejects" | "throwsAsync" => raises(code(subject), &expected[..expected.len().min(1)])
+            .checked_as(Mode::Deferred, span),
         "doesNotThrow" | "doesNotReject" | "notThrows" | "notThrowsAsync" | "ifError" => {
             code(subject).raises(None, None).negated().checked_as(Mode::Incidental, span)
         }

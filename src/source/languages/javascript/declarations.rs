@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use super::parts::{Link, arguments, function, is_function, links};
+use super::parts::{Link, arguments, function, is_function, is_test_context, links};
 use crate::model::names::is_listed;
 use crate::model::term::Form;
 use crate::source::code::{Code, Function, SPREAD, Span, Titled};
@@ -27,8 +27,9 @@ pub fn declaration(node: Syntax) -> Option<Code> {
     };
     let is_suite =
         has("describe suite") || is_listed(word, "describe context") || is_variant("describe");
-    let is_subtest = word == "t" && has("test");
-    let is_standard = is_listed(word, "it test specify describe context suite");
+    let is_subtest = links.get(1).is_some_and(|link| link.name == "test")
+        && (is_listed(word, "t st tap") || is_test_context(word, node));
+    let is_standard = is_listed(word, "it test tape specify describe context suite");
     let modifiers = "skip only todo each for concurrent sequential serial parallel failing fails fail fixme skipIf runIf if describe test shuffle";
     let is_modified = links.iter().skip(1).all(|link| is_listed(link.name, modifiers));
     if !is_modified

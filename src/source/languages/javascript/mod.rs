@@ -1,4 +1,4 @@
-//! JavaScript and TypeScript, with Jest, Vitest, Mocha and Chai, node:test, Playwright and AVA.
+//! JavaScript and TypeScript, with Jest, Vitest, Mocha and Chai, node:test, Playwright, AVA and tape.
 
 mod calls;
 mod declarations;
@@ -94,7 +94,6 @@ fn translate(root: Syntax, path: &str) -> Translation {
     Translation {
         code: block(root),
         imports: root.children().filter_map(specifier).flatten().collect(),
-        ..Translation::default()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Functions, arguments and the like, which several kinds of code have.
 
+use crate::model::names::is_listed;
 use crate::source::code::{Binding, Code, Function};
 use crate::source::syntax::{Syntax, code};
 
@@ -64,4 +65,19 @@ pub fn links(mut node: Syntax) -> Vec<Link> {
     }
     links.reverse();
     links
+}
+/// Whether the name is that of the object which the runner hands to a test or a hook around the node.
+pub fn is_test_context(name: &str, node: Syntax) -> bool {
+    let takes_it = |callback: &Syntax| {
+        let first = callback.field("parameter").or_else(|| callback.field("parameters")?.first());
+        first.is_some_and(|first| first.field("pattern").unwrap_or(first).text() == name)
+    };
+    let is_name = !name.is_empty() && !name.contains(['.', '(', '/']);
+    let callback = is_name.then(|| node.ancestors().filter(is_function).find(takes_it)).flatten();
+    let callee = callback.and_then(|callback| callback.ancestors().nth(1)?.field("function"));
+    // What `test.each(rows)` hands over is a row.
+    callee.map(links).is_some_and(|links| {
+        links.iter().any(|link| is_listed(link.name, "it test tape beforeEach"))
+            && !links.iter().any(|link| is_listed(link.name, "each for"))
+    })
 }

@@ -3,7 +3,7 @@
 use super::declarations::row;
 use super::parts::{aliased, argument, arguments, catches_failures, is_named};
 use crate::model::term::Term;
-use crate::source::code::{Code, Function, Span, Titled};
+use crate::source::code::{Code, DEFAULT_PLACES, Function, Mode, Span, Titled};
 use crate::source::syntax::{Syntax, code};
 
 /// One item of a `with` statement, around its body.
@@ -61,7 +61,7 @@ pub fn call(node: Syntax) -> Code {
                 Some(function) => {
                     raises(name, &arguments, function.call(call.collect(), span)).checked(span)
                 }
-                None => raises(name, &arguments, Code::Nothing).checked(span),
+                None => raises(name, &arguments, Code::Nothing).checked_as(Mode::Deferred, span),
             }
         }
         (caught, "match") if caught.starts_with("exc") || caught.ends_with("info") => {
@@ -80,7 +80,7 @@ pub fn call(node: Syntax) -> Code {
         ) => {
             let places = argument(&arguments, 2, "places")
                 .or(argument(&arguments, 2, "decimal"))
-                .unwrap_or(Code::Literal(Term::number(7.0)));
+                .unwrap_or(Code::Literal(Term::number(DEFAULT_PLACES)));
             let (word, tolerance) = Code::named(&arguments, "delta")
                 .map_or(("decimalPlaces", places), |delta| ("close", delta.clone()));
             let operands = arguments.into_iter().take(2).chain([tolerance]);
@@ -88,6 +88,11 @@ pub fn call(node: Syntax) -> Code {
         }
         (_, name) if is_mock_assertion(name) => {
             Code::matcher(name, callee.object().cloned().into_iter().chain(arguments)).checked(span)
+        }
+        ("self", "assertTrue")
+            if let Some(check) = node.arguments().first().and_then(|it| always_true(*it, span)) =>
+        {
+            check
         }
         ("self", name) if is_unittest_assertion(name) => {
             Code::matcher(name, arguments).checked(span)
@@ -116,6 +121,28 @@ fn quantified(name: &str, call: Syntax) -> Option<Code> {
         Function { parameters, body: code(body), span: body.span(), ..Function::default() };
     (clause.kind() == "for_in_clause")
         .then(|| items.member(name).call(vec![condition.into()], call.span()))
+}
+
+/// `assert send.called_once_with(3)`. A mock makes up any attribute, and that is always true.
+pub fn always_true(condition: Syntax, span: Span) -> Option<Code> {
+    let attribute = condition.field("function").unwrap_or(condition);
+    let (name, file) = (attribute.field("attribute")?.text(), condition.file_text());
+    let is_called = condition.kind() == "call";
+    let is_made_up = match name.trim_start_matches("was_").trim_start_matches("has_been_") {
+        // The one such attribute that is real.
+        "called" if name == "called" => false,
+        rest => {
+            is_mock_assertion(&format!("assert_{rest}")) || (is_mock_assertion(rest) && !is_called)
+        }
+    };
+    let is_on_a_mock = || {
+        (file.contains("mock") || file.contains("Mock"))
+            && ![format!("def {name}("), format!("{name} = ")].iter().any(|own| file.contains(own))
+    };
+    (is_made_up && is_on_a_mock()).then(|| {
+        let operands = [attribute.part("object")].into_iter().chain(arguments(condition));
+        Code::matcher(name, operands).checked(span).unheeded_if(true)
+    })
 }
 
 fn is_mock_assertion(name: &str) -> bool {

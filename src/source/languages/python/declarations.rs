@@ -81,8 +81,9 @@ impl<'t> Collector<'t> {
         let mut later = HashSet::default();
         let statements = body.children().rev().map(|statement| {
             let definition = statement.field("definition").unwrap_or(statement);
-            let is_seen = is_collected && later.insert(definition.field_text("name"));
-            match definition.kind() {
+            let name = definition.field_text("name");
+            let is_seen = is_collected && later.insert(name);
+            let mut statements = match definition.kind() {
                 "function_definition" => {
                     self.function(definition, self.decorators(statement), is_seen)
                 }
@@ -90,7 +91,11 @@ impl<'t> Collector<'t> {
                     vec![self.class(definition, self.decorators(statement), is_seen)]
                 }
                 _ => vec![self.statement(statement, is_collected)],
+            };
+            if is_collected && !is_seen && (name.starts_with("test") || name.starts_with("Test")) {
+                statements.push(Code::Shadowed(name.into(), definition.span()));
             }
+            statements
         });
         let statements: Vec<_> = statements.collect();
         Code::Block(statements.into_iter().rev().flatten().collect())
@@ -110,11 +115,18 @@ impl<'t> Collector<'t> {
 
     fn class(&self, class: Syntax<'t>, mut marks: Marks, is_seen: bool) -> Code {
         let name = class.field_text("name");
-        let is_collected = name.starts_with("Test")
-            || class.field_text("superclasses").contains("Test")
-            || name.ends_with("Mixin")
-            || self.bases.contains(name)
-            || class.field("superclasses").is_some() && name.contains("Test");
+        let has_method = |is_wanted: fn(Syntax) -> bool| {
+            class.field("body").into_iter().flat_map(Syntax::children).any(is_wanted)
+        };
+        let is_named_so = match class.field("superclasses") {
+            Some(parents) => parents.text().contains("Test") || name.contains("Test"),
+            // pytest passes over a class with a constructor.
+            None => {
+                name.starts_with("Test") && !has_method(|it| it.field_text("name") == "__init__")
+            }
+        };
+        let is_collected = is_named_so || name.ends_with("Mixin") || self.bases.contains(name);
+        let is_abstract = is_collected && (!is_named_so || has_method(is_abstract_method));
         let body = class.field("body").map(|body| self.suite_body(body, is_seen && is_collected));
         let body = marks.around(body.unwrap_or_default());
         Code::Suite(Box::new(Titled {
@@ -128,6 +140,7 @@ impl<'t> Collector<'t> {
                 .filter_map(Code::last_name)
                 .map(str::to_owned)
                 .collect(),
+            is_abstract,
             marks: marks.skips,
             body,
             ..Titled::default()
@@ -184,6 +197,12 @@ impl<'t> Collector<'t> {
         }
         marks
     }
+}
+
+fn is_abstract_method(member: Syntax) -> bool {
+    member
+        .children()
+        .any(|part| part.kind() == "decorator" && part.text().ends_with("abstractmethod"))
 }
 
 fn add_mark(marks: &mut Marks, mark: Syntax, span: Span) {

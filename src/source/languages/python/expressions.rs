@@ -1,6 +1,6 @@
 //! Statements and expressions.
 
-use super::calls::{call, within};
+use super::calls::{always_true, call, within};
 use super::parts::{aliased, branches, catches_failures, function};
 use crate::model::term::Form;
 use crate::source::code::{Code, Function, Handler, JOINED, SPREAD};
@@ -62,7 +62,10 @@ pub fn translate(node: Syntax) -> Code {
         "assignment" => Code::assign(node.part("left"), node.part("right")),
         "named_expression" => Code::assign(node.part("name"), node.part("value")),
         "augmented_assignment" => Code::assign(node.part("left"), Code::other(node.parts())),
-        "assert_statement" => first().checked(span),
+        "assert_statement" => {
+            let made_up = node.first().and_then(|condition| always_true(condition, span));
+            made_up.unwrap_or_else(|| first().checked(span))
+        }
         "return_statement" => Code::Return(Box::new(first()), span),
         "continue_statement" | "break_statement" => Code::NextRound(span),
         "raise_statement" if node.text().contains("SkipTest") => Code::Skip(span),

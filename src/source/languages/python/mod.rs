@@ -54,7 +54,7 @@ fn collected(path: &str) -> Collected {
 fn translate(root: Syntax, path: &str) -> Translation {
     let modules = root.children().flat_map(imported);
     let imports = modules.flat_map(|module| locations(&module, path)).collect();
-    Translation { code: declarations::module(root), imports, ..Translation::default() }
+    Translation { code: declarations::module(root), imports }
 }
 
 /// The dotted names that may be modules.

@@ -6,8 +6,9 @@ use crate::model::names::is_listed;
 use crate::source::code::{Code, Function, Span, Titled};
 use crate::source::syntax::{Syntax, code};
 
-/// Only items that exist for tests are kept: the code under test is not followed.
-pub fn items(list: Syntax, is_for_tests: bool) -> Code {
+/// Only items that exist for tests are kept: the code under test is not followed. `folder` holds
+/// the files of the modules that are declared here.
+pub fn items(list: Syntax, is_for_tests: bool, folder: &str) -> Code {
     let (mut statements, mut attributes) = (Vec::new(), Attributes::default());
     for item in list.children() {
         match item.kind() {
@@ -19,19 +20,27 @@ pub fn items(list: Syntax, is_for_tests: bool) -> Code {
             _ => {
                 let attributes = std::mem::take(&mut attributes);
                 let is_for_tests = is_for_tests || attributes.is_for_tests;
-                statements.extend(translate_item(item, attributes, is_for_tests).into_statements());
+                statements.extend(
+                    translate_item(item, attributes, is_for_tests, folder).into_statements(),
+                );
             }
         }
     }
     Code::Block(statements)
 }
 
-fn translate_item(item: Syntax, attributes: Attributes, is_for_tests: bool) -> Code {
+fn translate_item(item: Syntax, attributes: Attributes, is_for_tests: bool, folder: &str) -> Code {
     let (title, span) = (item.field_text("name").to_owned(), item.span());
     match (item.kind(), item.field("body")) {
         ("function_item", _) if attributes.is_test => test(item, attributes),
-        ("mod_item", Some(body)) => {
-            let body = items(body, is_for_tests);
+        ("mod_item", body) => {
+            let body = match body {
+                Some(body) => items(body, is_for_tests, &format!("{folder}{title}/")),
+                None => Code::Submodule {
+                    paths: vec![format!("{folder}{title}.rs"), format!("{folder}{title}/mod.rs")],
+                    is_for_tests: is_for_tests || title.contains("test"),
+                },
+            };
             Code::Suite(Box::new(Titled {
                 title,
                 span,
@@ -45,7 +54,7 @@ fn translate_item(item: Syntax, attributes: Attributes, is_for_tests: bool) -> C
             item.first().map(|inner| declared_by_macro(inner, attributes)).unwrap_or_default()
         }
         ("macro_definition", _) => definition(item),
-        ("impl_item", Some(body)) => items(body, is_for_tests),
+        ("impl_item", Some(body)) => items(body, is_for_tests, folder),
         ("function_item" | "const_item" | "static_item", _) if is_for_tests => code(item),
         _ => Code::Nothing,
     }
@@ -139,7 +148,7 @@ fn declared_by_macro(node: Syntax, attributes: Attributes) -> Code {
         // `x in 0..9` becomes a parameter of the same length.
         let as_items = inside(tokens).replace(" in ", " :  ");
         return tokens
-            .reparse(["", &as_items, ""], |root| Some(items(root, true)))
+            .reparse(["", &as_items, ""], |root| Some(items(root, true, "")))
             .unwrap_or_default();
     }
     let declares_test = name.contains("test")

@@ -64,7 +64,10 @@ fn inline_tests(text: &str) -> Option<usize> {
     let module = text.match_indices("#[cfg(test)]").find(opens_module).map(|(start, _)| start);
     let attributes =
         ["#[test", "::test]", "::test(", "#[rstest"].into_iter().filter_map(|mark| text.find(mark));
-    let names_a_test_file = || text.contains("mod test").then_some(text.len());
+    let names_a_test_file = || {
+        let marks = ["mod test", "tests;", "cfg(test)", "cfg(all(test"];
+        marks.iter().any(|mark| text.contains(mark)).then_some(text.len())
+    };
     attributes.chain(module).min().or_else(names_a_test_file)
 }
 
@@ -85,31 +88,16 @@ fn translate(root: Syntax, path: &str) -> Translation {
         })
     };
     Translation {
-        code: items(root, is_test_file),
+        code: items(root, is_test_file, &module_folder(path)),
         imports: modules.flat_map(locations).collect(),
-        submodules: submodules(root, path),
     }
 }
 
-/// The files of `mod tests;` and the like, unless a `cfg` rules them out.
-fn submodules(root: Syntax, path: &str) -> Vec<String> {
+/// The folder in which the file's `mod name;` lines are looked up, with its `/`.
+fn module_folder(path: &str) -> String {
     let (folder, name) = path.split_at(path.len() - file_name(path).len());
-    let folder = match name.trim_end_matches(".rs") {
+    match name.trim_end_matches(".rs") {
         "lib" | "main" | "mod" => folder.to_owned(),
         stem => format!("{folder}{stem}/"),
-    };
-    let (mut paths, mut is_ruled_out) = (Vec::new(), false);
-    for item in root.children() {
-        let module = item.field_text("name");
-        if item.kind() == "mod_item"
-            && !is_ruled_out
-            && (module.contains("test") || is_among_tests(path))
-        {
-            paths.extend([format!("{folder}{module}.rs"), format!("{folder}{module}/mod.rs")]);
-        }
-        let is_never =
-            ["any()", "not(test)", "cfg(false)"].iter().any(|never| item.text().contains(never));
-        is_ruled_out = item.kind() == "attribute_item" && (is_ruled_out || is_never);
     }
-    paths
 }
