@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::outline::{Skip, TestName, TestOutline};
-use super::term::{Digest, Form, State, Term, digest};
+use super::term::{Digest, Form, State, Term, TermPool, digest};
 use super::text::{head, one_line};
 
 const MAX_EXCERPT_BYTES: usize = 240;
@@ -141,6 +141,19 @@ pub struct TestFacts {
     pub subtests: Vec<Arc<str>>,
 }
 
+impl TestFacts {
+    /// Makes it small enough to be kept with a hundred thousand others.
+    pub fn compact(&mut self, pool: &mut TermPool) {
+        for check in &mut self.checks {
+            check.claim = check.claim.map(&mut |term| pool.share(term));
+            check.row = check.row.as_ref().map(|row| pool.share(row));
+        }
+        self.steps.iter_mut().for_each(|step| step.call = pool.share(&step.call));
+        // A copy leaves no gap beside it in the heap, as shrinking in place would.
+        (self.checks, self.steps) = (self.checks.clone(), self.steps.clone());
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Step {
     pub call: Term,
@@ -263,16 +276,25 @@ impl Demand {
         }
     }
 
-    fn unindented(&self) -> Self {
-        match self {
-            Self::Equals(term) => Self::Equals(term.unindented()),
-            Self::Includes(term) => Self::Includes(term.unindented()),
-            Self::Other(term) => Self::Other(term.unindented()),
-            Self::Raises { class, message } => {
-                Self::Raises { class: class.clone(), message: message.unindented() }
+    fn map(&self, f: &mut dyn FnMut(&Term) -> Term) -> Self {
+        match *self {
+            Self::Equals(ref value) => Self::Equals(f(value)),
+            Self::Near { ref value, ref tolerance, is_default } => {
+                Self::Near { value: f(value), tolerance: f(tolerance), is_default }
             }
-            Self::Not(demand) => Self::Not(Box::new(demand.unindented())),
-            other => other.clone(),
+            Self::Above { ref limit, or_equal } => Self::Above { limit: f(limit), or_equal },
+            Self::Below { ref limit, or_equal } => Self::Below { limit: f(limit), or_equal },
+            Self::Includes(ref part) => Self::Includes(f(part)),
+            Self::HasType(ref class) => Self::HasType(f(class)),
+            Self::Truthy => Self::Truthy,
+            Self::Raises { ref class, ref message } => {
+                Self::Raises { class: f(class), message: f(message) }
+            }
+            Self::Not(ref demand) => Self::Not(Box::new(demand.map(f))),
+            Self::AnyOf(ref claims) => {
+                Self::AnyOf(claims.iter().map(|claim| claim.map(f)).collect())
+            }
+            Self::Other(ref assertion) => Self::Other(f(assertion)),
         }
     }
 
@@ -313,9 +335,9 @@ impl Claim {
         std::iter::once(&self.subject).chain(self.demand.terms())
     }
 
-    /// See [`Term::unindented`].
-    pub fn unindented(&self) -> Self {
-        Self { subject: self.subject.unindented(), demand: self.demand.unindented() }
+    /// With each of its terms replaced.
+    pub fn map(&self, f: &mut dyn FnMut(&Term) -> Term) -> Self {
+        Self { subject: f(&self.subject), demand: self.demand.map(f) }
     }
 
     /// The same for `a == b` as for `b == a`.

@@ -6,6 +6,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
+use foldhash::HashSet;
+
 pub use self::digest::{Digest, State, digest};
 
 /// The field under which a record or a list holds the name of its type.
@@ -76,7 +78,7 @@ pub struct Term(Arc<Node>);
 #[derive(Debug)]
 struct Node {
     form: Form,
-    parts: Vec<Term>,
+    parts: Box<[Term]>,
     digest: u64,
     size: usize,
     depth: usize,
@@ -90,7 +92,13 @@ impl Term {
         }
         let size = parts.iter().fold(1, |size: usize, part| size.saturating_add(part.size()));
         let depth = parts.iter().map(|part| part.depth() + 1).max().unwrap_or(0);
-        Self(Arc::new(Node { digest: digest((&form, &parts)), form, parts, size, depth }))
+        Self(Arc::new(Node {
+            digest: digest((&form, &parts)),
+            form,
+            parts: parts.into(),
+            size,
+            depth,
+        }))
     }
 
     pub fn leaf(form: Form) -> Self {
@@ -203,6 +211,23 @@ impl Term {
         let shapes: Vec<_> = self.parts().iter().map(Self::shape).collect();
         let is_data = *self.form() == Form::List && shapes.iter().all(|&shape| shape == 0);
         if self.is_literal() || is_data { 0 } else { digest((self.form(), shapes)) }
+    }
+}
+
+/// Holds each distinct term once. Most of a test is in its other version too, and in its neighbours.
+#[derive(Default)]
+pub struct TermPool(HashSet<Term>);
+
+impl TermPool {
+    /// An equal term, which takes no memory that another from this pool has taken.
+    pub fn share(&mut self, term: &Term) -> Term {
+        if let Some(known) = self.0.get(term) {
+            return known.clone();
+        }
+        let parts = term.parts().iter().map(|part| self.share(part)).collect();
+        let shared = Term(Arc::new(Node { form: term.form().clone(), parts, ..*term.0 }));
+        self.0.insert(shared.clone());
+        shared
     }
 }
 

@@ -11,6 +11,7 @@ use crate::model::facts::{
     Answer, Check, Definition, Excerpt, FileFacts, Helper, Reading, TestFacts, Unreadable,
 };
 use crate::model::outline::TestName;
+use crate::model::term::TermPool;
 
 #[derive(Default)]
 pub struct Change {
@@ -37,6 +38,7 @@ pub struct Change {
     /// Those that have no tests, and a helper that was edited.
     edited_helper_files: Vec<String>,
     submodules: Submodules,
+    terms: TermPool,
 }
 
 pub(super) struct UnreadableFile {
@@ -93,7 +95,7 @@ impl Change {
         self.unreadable.push(UnreadableFile { path: path.to_owned(), cause, was_audited });
     }
 
-    fn add_readable(&mut self, path: &str, before: FileFacts, after: FileFacts) {
+    fn add_readable(&mut self, path: &str, mut before: FileFacts, mut after: FileFacts) {
         let unparsed = new_pieces(&before.unparsed, &after.unparsed);
         let is_only_code_edited = self.file(path).is_some_and(|file| file.role == Role::Code)
             && before.tests.iter().map(written).eq(after.tests.iter().map(written));
@@ -115,12 +117,18 @@ impl Change {
         self.classes.add(path, &before, &after);
         self.submodules.add(path, before.submodules, after.submodules);
         self.shadowed.extend(after.shadowed);
+        before
+            .tests
+            .iter_mut()
+            .chain(&mut after.tests)
+            .for_each(|test| test.compact(&mut self.terms));
         self.tests_before.extend(before.tests);
         self.tests_after.extend(after.tests);
     }
 
     /// To be called when all test files are added, with whether another of them imports a file.
     pub fn finish(&mut self, is_imported: impl Fn(&str) -> bool) {
+        self.terms = TermPool::default();
         self.submodules.restrict(&mut self.tests_after);
         // An edit to a helper is judged in the tests that reach it.
         let unused = self.edited_helper_files.drain(..).filter(|path| !is_imported(path));

@@ -60,7 +60,10 @@ impl<'a> Matching<'a> {
         let conditions: Vec<_> =
             self.fresh.extract_if(.., |check| check.is_incidental && !check.can_fail()).collect();
         self.pair_by(|check| Some(check.claim.digest()), |_, _| Some(Fate::Kept));
-        self.pair_by(|check| Some(check.claim.unindented().digest()), |_, _| Some(Fate::Kept));
+        self.pair_by(
+            |check| Some(check.claim.map(&mut Term::unindented).digest()),
+            |_, _| Some(Fate::Kept),
+        );
         self.pair_by(|check| emptiness(&check.claim).map(digest), |_, _| Some(Fate::Kept));
         self.pair_by(
             |check| Some(digest(without_names(&check.claim))),
