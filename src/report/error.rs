@@ -56,10 +56,17 @@ pub enum Problem {
          from other output"
     )]
     Malformed(String),
+    #[error(
+        "line {line} is not {encoding} text; have the runner write UTF-8, or UTF-16 with a \
+         byte-order mark, and keep binary output out of the report"
+    )]
+    Undecodable { line: usize, encoding: &'static str },
     #[error("larger than 1 GiB; leave captured output out of the report, or split the run")]
     TooManyBytes,
     #[error("one entry is larger than 64 MiB; leave captured output out of the report")]
     EntryTooLarge,
+    #[error("one text or tag is larger than 128 MiB; leave captured output out of the report")]
+    XmlPieceTooLarge,
     #[error("more than {MAX_CASES} cases; split the run into suites")]
     TooManyCases,
     #[error("nested more than {MAX_DEPTH} levels deep; check that this is the runner's report")]
@@ -104,7 +111,7 @@ impl PlacedProblem {
         let file = name_of(path);
         let message = match (&self.problem, self.place) {
             (
-                CutOff | Malformed(_) | TooDeep | EntryTooLarge,
+                CutOff | Malformed(_) | TooDeep | EntryTooLarge | XmlPieceTooLarge,
                 Some(TextPosition { line, column }),
             ) => {
                 format!("{file}, line {line}, column {column}: {}", self.problem)
@@ -116,7 +123,9 @@ impl PlacedProblem {
         };
         match self.problem {
             Cancelled(cancelled) => cancelled.into(),
-            TooManyBytes | EntryTooLarge | TooManyCases | TooDeep => ReportError::TooLarge(message),
+            TooManyBytes | EntryTooLarge | XmlPieceTooLarge | TooManyCases | TooDeep => {
+                ReportError::TooLarge(message)
+            }
             _ => ReportError::Bad(message),
         }
     }

@@ -1,6 +1,6 @@
 //! Collects text of any length in bounded memory.
 
-use crate::model::text::MAX_MESSAGE_BYTES;
+use crate::model::text::{MAX_MESSAGE_BYTES, head_and_tail};
 
 /// Kept of each end: more than a message will hold of it once escapes and colours are gone.
 pub const END_BYTES: usize = 2 * MAX_MESSAGE_BYTES;
@@ -13,7 +13,7 @@ pub struct HeadAndTail(String);
 
 impl HeadAndTail {
     pub fn push(&mut self, text: &str) {
-        self.0.push_str(text);
+        self.0.push_str(&head_and_tail(text, 8 * END_BYTES));
         // Cutting well after the limit keeps the cost of moving the tail linear.
         if self.0.len() > 4 * END_BYTES {
             let head = self.0.floor_char_boundary(END_BYTES);
@@ -23,7 +23,6 @@ impl HeadAndTail {
     }
 
     pub fn push_line(&mut self, line: &str) {
-        self.0.reserve(line.len() + 1);
         self.push(line);
         self.push("\n");
     }

@@ -1,10 +1,12 @@
-//! A window on a report's text that moves through the file once.
+//! Decodes a file, and gives its readers a window on the text that moves through it once.
 
 use std::io::{self, BufRead, Read};
 
+use encoding_rs::{Decoder, Encoding, UTF_8};
+use quick_xml::events::Event;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::decode::Decoder;
+use super::control_codes::Cleaner;
 use super::error::{PlacedProblem, Problem, Result, TextPosition};
 use super::head_and_tail::HeadAndTail;
 use crate::model::progress::Progress;
@@ -30,8 +32,11 @@ impl<'a> Input<'a> {
             progress,
             done: 0,
             hasher: Xxh3::new(),
-            undecoded: Vec::new(),
+            bytes: Vec::new(),
             decoder: None,
+            decoded: String::new(),
+            cleaner: Cleaner::default(),
+            undecodable: None,
             ended: false,
             failure: None,
         };
@@ -105,6 +110,16 @@ impl<'a> Input<'a> {
             .map_err(|problem| PlacedProblem { problem, place: Some(self.place()) })
     }
 
+    /// Refuses a report that had bytes that are not text. Reading goes on past them, so that such
+    /// a report is told from a screenshot beside it, and is not passed over.
+    pub fn check_encoding(&self) -> Result<()> {
+        let undecodable = self.file.as_ref().and_then(|file| {
+            let (line, encoding) = (file.undecodable?, file.decoder.as_ref()?.encoding().name());
+            Some(Problem::Undecodable { line, encoding })
+        });
+        undecodable.map_or(Ok(()), Err)
+    }
+
     fn place(&self) -> TextPosition {
         let consumed = &self.window.as_bytes()[..self.start];
         let TextPosition { line, column } = self.window_place;
@@ -126,7 +141,7 @@ impl<'a> Input<'a> {
         self.window_place = self.place();
         self.window.drain(..self.start);
         self.start = 0;
-        if let Err(problem) = file.decode_chunk(&mut self.window) {
+        if let Err(problem) = file.append_chunk(&mut self.window, self.window_place.line) {
             file.failure = Some(problem);
             file.ended = true;
         }
@@ -141,35 +156,65 @@ struct ByteSource<'a> {
     progress: &'a dyn Progress,
     done: u64,
     hasher: Xxh3,
-    undecoded: Vec<u8>,
+    /// The latest chunk as it was read and as it was decoded, kept for their allocations.
+    bytes: Vec<u8>,
+    decoded: String,
     decoder: Option<Decoder>,
+    cleaner: Cleaner,
+    /// The first line with bytes that are not text.
+    undecodable: Option<usize>,
     ended: bool,
     failure: Option<Problem>,
 }
 
 impl ByteSource<'_> {
-    fn decode_chunk(&mut self, text: &mut String) -> Result<()> {
+    /// Adds the next chunk's text to a window that starts at `first_line`.
+    fn append_chunk(&mut self, window: &mut String, first_line: usize) -> Result<()> {
+        let is_first = self.done == 0;
+        self.read_chunk()?;
+        let decoder = self.decoder.get_or_insert_with(|| {
+            // A byte-order mark overrules the encoding that the decoder is made for.
+            xml_encoding(&self.bytes).unwrap_or(UTF_8).new_decoder()
+        });
+        self.decoded.clear();
+        self.decoded.reserve(decoder.max_utf8_buffer_length(self.bytes.len()).unwrap_or_default());
+        let (_, _, has_errors) =
+            decoder.decode_to_string(&self.bytes, &mut self.decoded, self.ended);
+        self.cleaner.clean(&self.decoded, self.ended, window);
+
+        // UTF-16 without its mark can pass for UTF-8, but no text opens with a NUL.
+        if is_first && self.decoded.bytes().take(2).any(|byte| byte == 0) {
+            self.undecodable = Some(1);
+        } else if has_errors && self.undecodable.is_none() {
+            let before = window.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+            self.undecodable = Some(first_line + before.matches('\n').count());
+        }
+        Ok(())
+    }
+
+    fn read_chunk(&mut self) -> Result<()> {
         self.progress.check().map_err(Problem::Cancelled)?;
-        let left_over = self.undecoded.len();
-        self.undecoded.reserve(CHUNK_BYTES as usize);
+        self.bytes.clear();
+        self.bytes.reserve(CHUNK_BYTES as usize);
         let mut chunk = self.reader.by_ref().take(CHUNK_BYTES);
-        let count = chunk.read_to_end(&mut self.undecoded).map_err(Problem::Io)? as u64;
+        let count = chunk.read_to_end(&mut self.bytes).map_err(Problem::Io)? as u64;
         self.ended = count < CHUNK_BYTES;
         self.done += count;
         if self.done > MAX_REPORT_BYTES {
             return Err(Problem::TooManyBytes);
         }
-        self.hasher.update(&self.undecoded[left_over..]);
+        self.hasher.update(&self.bytes);
         self.progress.progress(self.done, self.size);
-
-        let decoder = self.decoder.get_or_insert_with(|| {
-            let (decoder, mark) = Decoder::for_head(&self.undecoded);
-            self.undecoded.drain(..mark);
-            decoder
-        });
-        let used = decoder.decode(&self.undecoded, self.ended, text);
-        self.undecoded.drain(..used);
         Ok(())
+    }
+}
+
+/// The encoding that the file declares, if it opens as XML.
+fn xml_encoding(head: &[u8]) -> Option<&'static Encoding> {
+    match quick_xml::Reader::from_reader(head).read_event() {
+        // .NET declares UTF-16 for XML that it then saves as UTF-8, as `output_encoding` has it.
+        Ok(Event::Decl(declaration)) => declaration.encoder().map(Encoding::output_encoding),
+        _ => None,
     }
 }
 
@@ -192,5 +237,71 @@ impl Read for Input<'_> {
         let count = self.peek(buffer.len()).as_bytes().read(buffer)?;
         self.advance(count);
         Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::testing::{refusal, rows};
+
+    const REPORTS: [&str; 3] = [
+        "<testsuite>\n<testcase name=\"café\"/>\n</testsuite>\n",
+        "{\"tests\": [\n{\"nodeid\": \"café\", \"outcome\": \"passed\"}]}",
+        "1..1\nok 1 café\n",
+    ];
+
+    fn utf16(text: &str) -> [Vec<u8>; 2] {
+        [u16::to_le_bytes, u16::to_be_bytes]
+            .map(|bytes| text.encode_utf16().flat_map(bytes).collect())
+    }
+
+    fn declared(label: &str, name: &[u8]) -> Vec<u8> {
+        let start =
+            format!(r#"<?xml version="1.0" encoding="{label}"?><testsuite><testcase name=""#);
+        [start.as_bytes(), name, br#""/></testsuite>"#].concat()
+    }
+
+    #[test]
+    fn a_byte_order_mark_names_the_encoding() {
+        let mislabelled = String::from_utf8(declared("ISO-8859-1", "café".as_bytes())).unwrap();
+        for report in REPORTS.into_iter().chain([&*mislabelled]) {
+            let marked = format!("\u{feff}{report}");
+            for file in utf16(&marked).into_iter().chain([marked.into_bytes()]) {
+                assert_eq!(rows(file), ["pass café"]);
+            }
+        }
+    }
+
+    #[test]
+    fn xml_may_declare_its_encoding() {
+        assert_eq!(rows(declared("windows-1251", b"\xe4\xe0")), ["pass да"]);
+        assert_eq!(rows(declared("ISO-8859-1", b"caf\xe9")), ["pass café"]);
+        for label in ["utf8", "UTF-16", "unheard-of"] {
+            assert_eq!(rows(declared(label, "café".as_bytes())), ["pass café"]);
+            assert!(refusal(declared(label, b"caf\xe9")).contains("line 1 is not UTF-8"));
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_decoded_is_refused_with_its_line() {
+        for report in REPORTS {
+            for blank_lines in [0, 100_000] {
+                let text = "\n".repeat(blank_lines) + report;
+                let legacy = encoding_rs::WINDOWS_1252.encode(&text).0;
+                assert!(
+                    refusal(legacy).contains(&format!("line {} is not UTF-8", blank_lines + 2))
+                );
+            }
+            for unmarked in utf16(&report.replace('é', "д")) {
+                assert!(refusal(unmarked).contains("line 1 is not UTF-8"));
+            }
+        }
+    }
+
+    #[test]
+    fn a_chunk_may_end_inside_a_character() {
+        for before_edge in 0..REPORTS[2].len() {
+            assert_eq!(rows("\n".repeat((64 << 10) - before_edge) + REPORTS[2]), ["pass café"]);
+        }
     }
 }

@@ -4,7 +4,7 @@
 //! the documents in that text and gives each to its reader in [`formats`], and [`merge()`] makes
 //! one run of the reports, less the [`repeats`]. Nothing holds more of a file than the row that it is reading.
 
-mod decode;
+mod control_codes;
 mod error;
 mod failure;
 mod find;
@@ -154,7 +154,9 @@ pub fn pytest_rows(
     let mut stream = || {
         let (file, metadata) = open_within_limit(path)?;
         let mut input = Input::new(file, Some(metadata.len()), progress);
-        let found = scan::pytest_rows(&mut input, each);
+        let found = scan::pytest_rows(&mut input, each).and_then(|found| {
+            if found { input.check_encoding().map(|()| true) } else { Ok(false) }
+        });
         input.conclude(found)
     };
     stream().map_err(|problem| problem.in_file(path))
@@ -214,7 +216,10 @@ fn read_stream(
     progress: &dyn Progress,
 ) -> Result<Report, PlacedProblem> {
     let mut input = Input::new(bytes, size, progress);
-    let results = Scanner::default().read(&mut input);
+    let results = match Scanner::default().read(&mut input) {
+        results @ (Ok(_) | Err(Problem::Malformed(_))) => input.check_encoding().and(results),
+        results => results,
+    };
     let (cases, claimed_failure) = input.conclude(results)?.into_parts();
     Ok(Report {
         path: None,

@@ -189,7 +189,7 @@ fn first_line(text: &str) -> &str {
 fn document_start(line: &str, ahead: &str) -> Option<(usize, Syntax)> {
     let indent = line.len() - line.trim_start().len();
     memchr::memchr3_iter(b'<', b'{', b'[', line.as_bytes()).find_map(|offset| {
-        let rest = &line[offset..];
+        let rest = &ahead[offset..];
         let is_first = offset == indent;
         if let Some(tag) = rest.strip_prefix('<') {
             let opens_tag =
@@ -198,7 +198,7 @@ fn document_start(line: &str, ahead: &str) -> Option<(usize, Syntax)> {
             let is_xml = (is_first && opens_tag) || roots.iter().any(|root| tag.starts_with(root));
             is_xml.then_some((offset, Syntax::Xml))
         } else {
-            is_json(&ahead[offset..]).then_some((offset, Syntax::Json))
+            is_json(rest).then_some((offset, Syntax::Json))
         }
     })
 }

@@ -103,6 +103,24 @@ fn a_directory_may_hold_other_files_but_no_broken_report() {
 }
 
 #[test]
+fn a_report_that_cannot_be_decoded_is_never_passed_over() {
+    let red = "caf\u{e9}\n1..1\nnot ok 1 b\n";
+    let beside_green = |name, bytes: &[u8]| {
+        let root = tree(&[("a.tap", &tap("a"))]);
+        fs::write(root.path().join(name), bytes).unwrap();
+        rows_of(&root, &["."])
+    };
+    let unmarked: Vec<_> = red.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [&encoding_rs::WINDOWS_1252.encode(red).0[..], &unmarked] {
+        for name in ["b.tap", "b.log"] {
+            assert!(beside_green(name, bytes).unwrap_err().to_string().contains("not UTF-8"));
+        }
+    }
+    assert_eq!(beside_green("page.png", b"\x89PNG\r\n\x1a\n\0\xff").unwrap(), ["pass a"]);
+    assert_eq!(beside_green("pom.xml", b"<project>caf\xe9</project>").unwrap(), ["pass a"]);
+}
+
+#[test]
 fn only_a_real_archive_is_passed_over_as_one() {
     let tar = format!("{:\0<257}ustar\0\n{}", "a.tap", tap("packed"));
     let root = tree(&[
