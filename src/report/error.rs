@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use super::foreign::ForeignReport;
-use super::syntax::MAX_DEPTH;
+use super::limits::MAX_DEPTH;
 use crate::model::case::MAX_CASES;
 use crate::model::progress::Cancelled;
 use crate::model::text;

@@ -8,10 +8,16 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 use walkdir::{DirEntry, WalkDir};
 
-use super::Stdin;
 use super::error::{Problem, ReportError};
 use super::id;
 use crate::model::progress::Progress;
+
+/// Whether the path `-` means standard input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stdin {
+    Allowed,
+    Refused,
+}
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum ReportSource {

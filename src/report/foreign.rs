@@ -3,7 +3,6 @@
 
 use std::fmt;
 
-use super::results::has_failed;
 use crate::model::case::Case;
 
 /// How many names of each kind are kept to find a twin by.
@@ -42,7 +41,7 @@ impl ForeignReport {
     /// Whether the cases show its tests, and each of its failures.
     pub fn has_twin_in<'c>(&self, cases: impl Iterator<Item = &'c Case> + Clone) -> bool {
         let is_named = |case: &Case, name: &String| case.id.as_str().contains(name);
-        let failures = || cases.clone().filter(|case| has_failed(case));
+        let failures = || cases.clone().filter(|case| case.outcome.failure().is_some());
         let shows_failure = |name| failures().any(|case| is_named(case, name));
         let shows_a_test =
             || cases.clone().any(|case| self.names.iter().any(|name| is_named(case, name)));

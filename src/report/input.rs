@@ -9,9 +9,9 @@ use xxhash_rust::xxh3::Xxh3;
 use super::control_codes::Cleaner;
 use super::error::{PlacedProblem, Problem, Result, TextPosition};
 use super::head_and_tail::HeadAndTail;
+use super::limits::MAX_REPORT_BYTES;
 use crate::model::progress::Progress;
 
-pub const MAX_REPORT_BYTES: u64 = 1 << 30;
 const CHUNK_BYTES: u64 = 64 << 10;
 
 /// Reading never fails here: a read error, a cancellation or the size limit ends the text early,

@@ -6,8 +6,8 @@ use std::path::Path;
 use foldhash::quality::RandomState;
 use foldhash::{HashMap, HashSet};
 
-use super::Report;
 use super::error::ReportError;
+use super::file::Report;
 use super::{id, results};
 use crate::model::case::{Case, CaseId, Failure, Outcome, Phase, Status};
 

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Report;
+use super::file::Report;
 use super::results::{add_retries, has_failed};
 use crate::model::case::{Case, CaseId, Outcome, Status};
 

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::{Report, ReportError, merge, read_stream, unexplained_failure};
+use super::error::ReportError;
+use super::file::{Report, read_stream};
+use super::merge::{merge, unexplained_failure};
 use crate::model::case::{Case, Failure, Outcome};
 use crate::model::progress::NoProgress;
 

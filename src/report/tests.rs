@@ -1,5 +1,7 @@
 //! Tests of the module's entry points on real files and directories.
 
+use std::fs::{self, File};
+use std::path::Path;
 use std::sync::Mutex;
 
 use proptest::prelude::*;
@@ -7,10 +9,11 @@ use proptest::test_runner::{Config, RngSeed};
 use serde::Deserialize;
 use tempfile::TempDir;
 
+use super::limits::MAX_REPORT_BYTES;
 use super::testing::{cases, row};
 use super::*;
 use crate::model::case::Status;
-use crate::model::progress::Cancelled;
+use crate::model::progress::{Cancelled, NoProgress, Progress};
 
 fn tap(name: &str) -> String {
     format!("1..1\nok 1 {name}\n")

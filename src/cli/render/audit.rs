@@ -4,7 +4,7 @@ use minijinja::context;
 use minijinja::value::{Serde, Value};
 
 use super::html::render;
-use super::markdown::{bullets, literal, prose};
+use super::markdown_text::{bullets, literal, prose};
 use super::{findings, style};
 use crate::cli::inert;
 use crate::model::error::Result;

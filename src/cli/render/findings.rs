@@ -1,7 +1,8 @@
 //! A list of findings, for any answer that has some. For HTML there is `findings.html`.
 
-use super::markdown::{literal, prose};
-use super::{remainder, style};
+use super::markdown_text::{literal, prose};
+use super::phrases::remainder;
+use super::style;
 use crate::grade::audit::Finding;
 use crate::model::text::one_line;
 

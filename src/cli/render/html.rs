@@ -5,7 +5,7 @@ use minijinja::{Environment, context};
 use serde::Serialize;
 
 use super::lists::minute;
-use super::provenance;
+use super::phrases::provenance;
 use crate::model::error::{ErrorCode, Result};
 use crate::model::text::plain;
 use crate::ops::{Review, RunSummary};

@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::{place_in_git, remainder, style};
+use super::phrases::{place_in_git, remainder};
+use super::style;
 use crate::model::text::{count, one_line, plain};
 use crate::ops::{Listing, Log, Past, Row, RunList, RunPage};
 

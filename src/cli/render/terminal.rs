@@ -1,6 +1,7 @@
 //! A verdict for the terminal: the answer first, then what to fix, then the concerns.
 
-use super::{findings, provenance, remainder, style};
+use super::phrases::{provenance, remainder};
+use super::{findings, style};
 use crate::grade::verdict::Verdict;
 use crate::model::text::{count, one_line};
 use crate::ops::Review;

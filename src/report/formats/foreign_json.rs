@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use super::JsonFormat;
+use super::json_format::JsonFormat;
 use crate::report::error::{Problem, Result};
 use crate::report::foreign::{ForeignFormat, ForeignReport};
 use crate::report::head_and_tail::HeadAndTail;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde::Deserialize;
 
-use super::JsonFormat;
+use super::json_format::JsonFormat;
 use crate::model::case::{Case, CaseId, Outcome, Phase};
 use crate::report::error::Result;
 use crate::report::failure::{describe, fail};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use super::JsonFormat;
+use super::json_format::JsonFormat;
 use super::mocha::{Stats, error_text, has_error, hook_title};
 use crate::model::case::{Outcome, Phase};
 use crate::report::error::Result;

@@ -7,6 +7,7 @@ pub mod foreign_json;
 mod foreign_xml;
 pub mod go;
 mod jest;
+mod json_format;
 mod junit;
 mod junit_dialects;
 mod mocha;
@@ -21,6 +22,7 @@ mod trx;
 mod xunit;
 
 use self::foreign_xml::ForeignXml;
+use self::json_format::{JsonFormat, MembersSeen};
 use super::error::Result;
 use super::results::ReportResults;
 use super::syntax::json::{JsonCursor, OpenObject};
@@ -66,13 +68,6 @@ pub fn read_json(
     })
 }
 
-struct JsonFormat {
-    /// The top-level keys that the format is known by, or that its reader needs.
-    keys: &'static [&'static str],
-    recognises: fn(&MembersSeen) -> bool,
-    read: fn(OpenObject, &mut ReportResults) -> Result<()>,
-}
-
 /// Mochawesome's signs include Mocha's, so it goes first.
 const JSON_FORMATS: [JsonFormat; 9] = [
     pytest::FORMAT,
@@ -86,37 +81,8 @@ const JSON_FORMATS: [JsonFormat; 9] = [
     foreign_json::GOOGLETEST_FORMAT,
 ];
 
-/// The members of an object that have gone by, as far as any format cares for them.
-#[derive(Default)]
-struct MembersSeen(Vec<(String, String)>);
-
-impl MembersSeen {
-    fn has(&self, key: &str) -> bool {
-        self.0.iter().any(|(name, _)| name == key)
-    }
-
-    /// Whether `inner` is a key anywhere within the value of `key`.
-    fn has_within(&self, key: &str, inner: &str) -> bool {
-        let mut values = self.0.iter().filter(|(name, _)| name == key);
-        values.any(|(_, value)| value.contains(&format!("\"{inner}\":")))
-    }
-
-    fn is_object(&self, key: &str) -> bool {
-        self.0.iter().any(|(name, value)| name == key && value.starts_with('{'))
-    }
-
-    fn set(&mut self, key: &str, value: String) {
-        self.remove(key);
-        self.0.push((key.to_owned(), value));
-    }
-
-    fn remove(&mut self, key: &str) {
-        self.0.retain(|(name, _)| name != key);
-    }
-
-    fn format(&self) -> Option<&'static JsonFormat> {
-        JSON_FORMATS.iter().find(|format| (format.recognises)(self))
-    }
+fn format_of(seen: &MembersSeen) -> Option<&'static JsonFormat> {
+    JSON_FORMATS.iter().find(|format| (format.recognises)(seen))
 }
 
 /// Holds members back until they show the format, which the first or the second nearly always
@@ -136,13 +102,13 @@ fn read_object(
             continue;
         }
         seen.set(name, json.preview()?);
-        if let Some(format) = seen.format() {
+        if let Some(format) = format_of(&seen) {
             seen.remove(name);
             break format;
         }
         seen.set(name, json.abridged()?.to_owned());
         key = json.next_key()?;
-        if let Some(format) = seen.format() {
+        if let Some(format) = format_of(&seen) {
             break format;
         }
     };

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::JsonFormat;
+use super::json_format::JsonFormat;
 use crate::model::case::{Outcome, Phase};
 use crate::report::error::Result;
 use crate::report::failure::{describe, fail, unknown_status};

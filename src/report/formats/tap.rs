@@ -9,8 +9,8 @@ use crate::report::error::{Problem, Result};
 use crate::report::failure::fail;
 use crate::report::head_and_tail::HeadAndTail;
 use crate::report::id;
+use crate::report::limits::MAX_DEPTH;
 use crate::report::results::{Mark, ReportResults, skip};
-use crate::report::syntax::MAX_DEPTH;
 
 const SEPARATOR: &str = " > ";
 

@@ -6,10 +6,10 @@ use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 use serde_json::value::RawValue;
 
-use super::MAX_DEPTH;
 use super::json_value::{self, Keep};
 use crate::report::error::{Problem, Result};
 use crate::report::input::Input;
+use crate::report::limits::MAX_DEPTH;
 
 pub struct JsonCursor<'i, 'a> {
     input: &'i mut Input<'a>,

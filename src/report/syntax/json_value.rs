@@ -6,8 +6,7 @@ use memchr::{memchr2_iter, memchr3};
 use crate::report::error::{Problem, Result};
 use crate::report::head_and_tail::{END_BYTES, GAP};
 use crate::report::input::Input;
-
-const MAX_ABRIDGED_BYTES: usize = 64 << 20;
+use crate::report::limits::MAX_JSON_ROW_BYTES;
 
 /// Keys under which runners keep captured output and attachments.
 const BULK_KEYS: [&str; 9] = [
@@ -72,7 +71,7 @@ pub fn copy(input: &mut Input, levels: usize, keep: Keep, out: &mut String) -> R
         if closers.is_empty() {
             return Ok(());
         }
-        if keep == Keep::Abridged && out.len() > MAX_ABRIDGED_BYTES {
+        if keep == Keep::Abridged && out.len() > MAX_JSON_ROW_BYTES {
             return Err(Problem::EntryTooLarge);
         }
     }

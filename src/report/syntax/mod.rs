@@ -4,5 +4,3 @@ pub mod json;
 mod json_value;
 pub mod lenient;
 pub mod xml;
-
-pub const MAX_DEPTH: usize = 128;

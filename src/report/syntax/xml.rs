@@ -9,15 +9,11 @@ use quick_xml::errors::{Error, SyntaxError};
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 
-use super::MAX_DEPTH;
 use crate::model::text;
 use crate::report::error::{Problem, Result};
 use crate::report::head_and_tail::{END_BYTES, HeadAndTail};
 use crate::report::input::Input;
-
-/// `quick-xml` holds each text, tag and comment whole. Gradle and Surefire put all that a class of
-/// tests has printed into one text, which debug logging takes to tens of megabytes.
-const MAX_PIECE_BYTES: u64 = 128 << 20;
+use crate::report::limits::{MAX_DEPTH, MAX_XML_PIECE_BYTES};
 
 pub struct XmlCursor<'i, 'a> {
     reader: Reader<Take<&'i mut Input<'a>>>,
@@ -37,7 +33,7 @@ pub struct Element {
 
 impl<'i, 'a> XmlCursor<'i, 'a> {
     pub fn new(input: &'i mut Input<'a>) -> Self {
-        let mut reader = Reader::from_reader(input.take(MAX_PIECE_BYTES));
+        let mut reader = Reader::from_reader(input.take(MAX_XML_PIECE_BYTES));
         reader.config_mut().allow_dangling_amp = true;
         Self { reader, buffer: Vec::new(), depth: 0, comments: VecDeque::new() }
     }
@@ -99,7 +95,7 @@ impl<'i, 'a> XmlCursor<'i, 'a> {
     /// Reads one tag, comment or stretch of text, and returns the element if it opens one.
     fn read_piece(&mut self, kept: Option<&mut HeadAndTail>) -> Result<Option<Element>> {
         self.buffer.clear();
-        self.reader.get_mut().set_limit(MAX_PIECE_BYTES);
+        self.reader.get_mut().set_limit(MAX_XML_PIECE_BYTES);
         let event = self.reader.read_event_into(&mut self.buffer);
         if self.reader.get_ref().limit() == 0 {
             self.reader.get_mut().get_mut().finish_character();
@@ -270,7 +266,7 @@ mod tests {
 
     #[test]
     fn a_text_past_the_limit_is_refused() {
-        let output = "é".repeat(super::MAX_PIECE_BYTES as usize / 2);
+        let output = "é".repeat(super::MAX_XML_PIECE_BYTES as usize / 2);
         assert!(refusal(failing(&format!("<![CDATA[{output}]]>"))).contains("128 MiB"));
     }
 }
