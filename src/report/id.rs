@@ -20,17 +20,6 @@ const TEST_DIRECTORIES: [&str; 9] =
 /// Directories that hold the packages of a monorepo.
 const PACKAGE_DIRECTORIES: [&str; 2] = ["apps", "packages"];
 
-/// For each byte, whether an id that has it may need tidying or masking.
-const NEEDS_A_LOOK: [bool; 256] = {
-    let mut table = [true; 256];
-    let mut byte = b' ';
-    while byte <= b'~' {
-        table[byte as usize] = volatile::may_start_volatile(byte);
-        byte += 1;
-    }
-    table
-};
-
 pub fn named(name: &str) -> CaseId {
     scoped("", name)
 }
@@ -47,23 +36,15 @@ pub fn scoped(scope: &str, name: &str) -> CaseId {
 
 pub fn joined(scope: &str, separator: &str, name: &str) -> CaseId {
     let id = concatenated(scope.trim_ascii(), separator, name.trim_ascii());
-    if !id.bytes().fold(false, |any, byte| any | NEEDS_A_LOOK[usize::from(byte)]) {
-        return CaseId::new(id);
-    }
-    let is_tidy = id.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    // A fold, unlike `all`, is vectorised.
+    let is_tidy = id.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
     let id = if is_tidy { id } else { concatenated(&tidy(scope), separator, &tidy(name)) };
     CaseId::new(volatile::masked(id))
 }
 
-#[inline]
 fn concatenated(scope: &str, separator: &str, name: &str) -> String {
     let name = if name.is_empty() { UNNAMED } else { name };
-    let mut id = String::with_capacity(scope.len() + separator.len() + name.len());
-    if !scope.is_empty() {
-        id.push_str(scope);
-        id.push_str(separator);
-    }
-    id + name
+    if scope.is_empty() { name.to_owned() } else { [scope, separator, name].concat() }
 }
 
 fn tidy(name: &str) -> Cow<'_, str> {
@@ -99,11 +80,9 @@ pub fn portable_path(path: &str) -> String {
 }
 
 /// For a name that may be a test's title or the path of a file that failed to load.
-#[inline(always)]
 pub fn portable_name(name: &str) -> Cow<'_, str> {
     let path = name.strip_prefix("file:").unwrap_or(name);
-    let may_be_absolute = matches!(path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', ..]);
-    if may_be_absolute && below_root(path).is_some() && is_source_file(path) {
+    if below_root(path).is_some() && is_source_file(path) {
         Cow::Owned(portable_path(path))
     } else {
         Cow::Borrowed(name)
@@ -125,7 +104,6 @@ pub fn is_source_file(path: &str) -> bool {
 }
 
 /// What follows the root or the drive of an absolute path.
-#[inline]
 fn below_root(path: &str) -> Option<&str> {
     let slashes = path.bytes().take_while(|byte| matches!(byte, b'/' | b'\\')).count();
     let relative = &path[slashes..];

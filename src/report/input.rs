@@ -133,7 +133,6 @@ impl<'a> Input<'a> {
     }
 
     /// Moves the window on. False at the end of the file.
-    #[cold]
     fn refill(&mut self) -> bool {
         let Some(mut file) = self.file.take_if(|file| !file.ended) else {
             return false;

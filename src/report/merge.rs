@@ -28,7 +28,7 @@ pub fn check_run_size(cases: usize) -> Result<(), ReportError> {
 }
 
 fn numbered_repeats(cases: &[Case]) -> Vec<(usize, CaseId)> {
-    // Most runs have none, and sorted hashes show that with no set to be visited at random.
+    // Most runs have none, which sorted hashes show sooner than a set of all names would.
     let hasher = RandomState::default();
     let mut hashes: Vec<_> = cases.iter().map(|case| hasher.hash_one(&case.id)).collect();
     hashes.sort_unstable();

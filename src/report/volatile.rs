@@ -5,25 +5,26 @@
 
 use std::ops::Range;
 
+use memchr::{memchr_iter, memchr3_iter};
+
 use crate::model::text::MAX_NAME_BYTES;
 
 const ADDRESS: &str = "(address)";
 const TEMPORARY_FOLDER: &str = "(tmp)";
-
-/// Whether a name with this byte needs a closer look.
-pub const fn may_start_volatile(byte: u8) -> bool {
-    matches!(byte, b'@' | b'x' | b'/' | b'\\')
-}
 
 pub fn masked(name: String) -> String {
     // Each rule looks back through the name, and one this long is cut and hashed anyway.
     if name.len() > MAX_NAME_BYTES {
         return name;
     }
+    let bytes = name.as_bytes();
     let mut masked = String::new();
     let mut copied = 0;
-    for (at, byte) in name.bytes().enumerate().filter(|&(_, byte)| may_start_volatile(byte)) {
-        let found = match byte {
+    let mut marks: Vec<_> =
+        memchr3_iter(b'@', b'x', b'/', bytes).chain(memchr_iter(b'\\', bytes)).collect();
+    marks.sort_unstable();
+    for at in marks {
+        let found = match bytes[at] {
             _ if at < copied => None,
             b'@' => identity_hash(&name, at).map(|range| (range, ADDRESS)),
             b'x' => pointer(&name, at).map(|range| (range, ADDRESS)),

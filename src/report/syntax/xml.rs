@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::{Read, Take};
 
+use memchr::memchr;
 use quick_xml::Reader;
 use quick_xml::errors::{Error, SyntaxError};
 use quick_xml::escape::resolve_xml_entity;
@@ -96,6 +97,7 @@ impl<'i, 'a> XmlCursor<'i, 'a> {
     fn read_piece(&mut self, kept: Option<&mut HeadAndTail>) -> Result<Option<Element>> {
         self.buffer.clear();
         self.reader.get_mut().set_limit(MAX_XML_PIECE_BYTES);
+        self.reader.config_mut().trim_text_start = kept.is_none();
         let event = self.reader.read_event_into(&mut self.buffer);
         if self.reader.get_ref().limit() == 0 {
             self.reader.get_mut().get_mut().finish_character();
@@ -167,7 +169,7 @@ impl Element {
 /// The two ends of a value, with its references resolved. `quick-xml`'s own `unescape` refuses
 /// the bare `&` that runners write.
 fn attribute_text(raw: Cow<'_, str>) -> Cow<'_, str> {
-    if raw.len() <= 2 * END_BYTES && !raw.contains('&') {
+    if raw.len() <= 2 * END_BYTES && memchr(b'&', raw.as_bytes()).is_none() {
         return raw;
     }
     let ends = text::head_and_tail(&raw, 2 * END_BYTES);
