@@ -1,12 +1,14 @@
 //! Puts what went wrong on one short line.
 
+use std::sync::Arc;
+
 use crate::model::text;
 
 const MAX_BYTES: usize = 200;
 const MAX_LINES: usize = 8;
 const NO_MESSAGE: &str = "The report gave no message.";
 
-pub fn of(summary: &[&str]) -> Box<str> {
+pub fn of(summary: &[&str]) -> Arc<str> {
     let mut excerpt = String::with_capacity(MAX_BYTES);
     for (number, line) in summary.iter().take(MAX_LINES).enumerate() {
         // Reports often give the message and then a trace that opens with it again.

@@ -1,7 +1,5 @@
 //! Tells what one line of a message is, by how it begins.
 
-use std::sync::LazyLock;
-
 use super::shape::Shape;
 use super::trace::{self, first_word, is_location};
 
@@ -60,17 +58,8 @@ const OPENINGS: &[(LineKind, &[&str])] = &[
 
 /// The kind of a trimmed line.
 pub fn kind(line: &str) -> LineKind {
-    static BY_INITIAL: LazyLock<[Vec<(LineKind, &str)>; 256]> = LazyLock::new(|| {
-        let mut table = [const { Vec::new() }; 256];
-        for &(kind, openings) in OPENINGS {
-            for opening in openings {
-                table[usize::from(opening.as_bytes()[0])].push((kind, *opening));
-            }
-        }
-        table
-    });
-    let openings = &BY_INITIAL[usize::from(line.bytes().next().unwrap_or(0))];
-    if let Some((kind, _)) = openings.iter().find(|(_, opening)| line.starts_with(opening)) {
+    let opens = |openings: &[&str]| openings.iter().any(|opening| line.starts_with(opening));
+    if let Some((kind, _)) = OPENINGS.iter().find(|(_, openings)| opens(openings)) {
         *kind
     } else if is_time_limit(line) {
         LineKind::Label
@@ -126,11 +115,11 @@ pub fn split_label(line: &str) -> Option<(&str, &str)> {
     if word == "FAILED" && rest.contains("::") {
         return Some(("", rest.split_once(" - ")?.1));
     }
-    if let Some(fields) = trace::find(line, "{ code: 'ERR_TEST_FAILURE'") {
+    if let Some(fields) = line.find("{ code: 'ERR_TEST_FAILURE'") {
         return Some((&line[fields..], line[..fields].trim_end()));
     }
     const PANICKED: &str = "panicked at ";
-    let (_, after) = line[trace::find(line, "thread '")?..].split_once(PANICKED)?;
+    let (_, after) = line[line.find("thread '")?..].split_once(PANICKED)?;
     let (place, words) = first_word(after);
     // Before Rust 1.73 the message came first, in quotes, and the place last.
     let words = match after.strip_prefix('\'') {
@@ -159,7 +148,7 @@ pub fn without_advice(line: &str) -> &str {
         " Build info: version: ",
         " (Session info: ",
     ];
-    let start = ADVICE.iter().find_map(|advice| trace::find(line, advice));
+    let start = ADVICE.iter().find_map(|advice| line.find(advice));
     &line[..start.unwrap_or(line.len())]
 }
 

@@ -4,29 +4,26 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::AhoCorasick;
 
 use super::message_lines::MessageLines;
 use super::quotes;
-use super::rules::RULES;
+use super::rules::{self, Rule};
 
 /// Each rule notes the lists that it has seen in a byte: a bit for each that it needs, and this
 /// one for all that forbid it.
 const FORBIDDEN: u8 = 1 << 7;
 
-/// Quick to build.
-pub static FOR_FEW: LazyLock<PhraseMatcher> =
-    LazyLock::new(|| PhraseMatcher::new(AhoCorasickKind::ContiguousNFA));
-/// Quick to search with, and slower to build than most runs are to grade.
-pub static FOR_MANY: LazyLock<PhraseMatcher> =
-    LazyLock::new(|| PhraseMatcher::new(AhoCorasickKind::DFA));
+pub fn first_rule_met(message: &MessageLines) -> Option<&'static Rule> {
+    static MATCHER: LazyLock<PhraseMatcher> = LazyLock::new(PhraseMatcher::new);
+    MATCHER.first_rule_met(message)
+}
 
-pub struct PhraseMatcher {
+struct PhraseMatcher {
+    rules: Vec<&'static Rule>,
     automaton: AhoCorasick,
     /// For each of the automaton's patterns, the places in the table that have it.
     phrases: Vec<Vec<Phrase>>,
-    /// For each rule, the bits of the lists that it needs.
-    needed: [u8; RULES.len()],
 }
 
 struct Phrase {
@@ -38,29 +35,30 @@ struct Phrase {
 }
 
 impl PhraseMatcher {
-    /// An index into [`RULES`].
-    pub fn first_rule_met(&self, message: &MessageLines) -> Option<usize> {
+    fn first_rule_met(&self, message: &MessageLines) -> Option<&'static Rule> {
         let text = SearchText::new(message);
-        let mut seen = [0; RULES.len()];
+        let mut seen = vec![0; self.rules.len()];
         for found in self.automaton.find_overlapping_iter(&text.lower) {
             let splits = (text.is_inside_word(found.start()), text.is_inside_word(found.end()));
             let is_quoted = text.is_quoted(found.range());
             for phrase in &self.phrases[found.pattern().as_usize()] {
                 let splits_word =
                     (phrase.starts_word && splits.0) || (phrase.ends_word && splits.1);
-                if !splits_word && (!is_quoted || RULES[phrase.rule].reads_quotes) {
+                if !splits_word && (!is_quoted || self.rules[phrase.rule].reads_quotes) {
                     seen[phrase.rule] |= phrase.list;
                 }
             }
         }
-        (0..RULES.len()).find(|&rule| {
-            seen[rule] == self.needed[rule] && RULES[rule].shape.is_none_or(|it| message.has(it))
-        })
+        let is_met = |rule: &Rule, seen: u8| {
+            seen == (1 << rule.needs.len()) - 1 && rule.shape.is_none_or(|shape| message.has(shape))
+        };
+        self.rules.iter().zip(seen).find_map(|(&rule, seen)| is_met(rule, seen).then_some(rule))
     }
 
-    fn new(kind: AhoCorasickKind) -> Self {
+    fn new() -> Self {
+        let rules: Vec<_> = rules::in_order().collect();
         let mut places = BTreeMap::<_, Vec<_>>::new();
-        for (index, rule) in RULES.iter().enumerate() {
+        for (index, rule) in rules.iter().enumerate() {
             let needed = rule.needs.iter().enumerate().map(|(bit, list)| (1 << bit, list));
             let forbidden = rule.unless.iter().map(|list| (FORBIDDEN, list));
             for (bit, list) in needed.chain(forbidden) {
@@ -74,13 +72,9 @@ impl PhraseMatcher {
                 }
             }
         }
-        let automaton = AhoCorasick::builder()
-            .kind(Some(kind))
-            .prefilter(false)
-            .build(places.keys())
-            .expect("the table is far below the automaton's limits");
-        let needed = std::array::from_fn(|rule| (1 << RULES[rule].needs.len()) - 1);
-        Self { automaton, phrases: places.into_values().collect(), needed }
+        let automaton =
+            AhoCorasick::new(places.keys()).expect("the table is far below the automaton's limits");
+        Self { rules, automaton, phrases: places.into_values().collect() }
     }
 }
 

@@ -89,8 +89,7 @@ impl<'m> MessageLines<'m> {
         if kept.lines.is_empty() && !message.contains('\n') {
             kept.keep(LineUse::Words, message);
         }
-        let is_python_wait =
-            |line: &MessageLine| trace::find(line.text, "TimeoutException: Message:").is_some();
+        let is_python_wait = |line: &MessageLine| line.text.contains("TimeoutException: Message:");
         if kept.lines.iter().any(is_python_wait) {
             kept.keep(LineUse::Words, trace::awaited_condition(message).unwrap_or_default());
         }

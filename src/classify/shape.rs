@@ -51,7 +51,7 @@ fn opens_with_class(line: &str) -> bool {
 fn opens_with_class_named(line: &str, words: &[&str]) -> bool {
     let (word, _) = first_word(line.strip_prefix("** (").unwrap_or(line));
     let name = word.rsplit(['.', '\\']).next().unwrap_or(word);
-    word.contains(['.', ':', '\\']) && words.iter().any(|word| trace::find(name, word).is_some())
+    word.contains(['.', ':', '\\']) && words.iter().any(|word| name.contains(word))
 }
 
 fn gives_time_limit(line: &str) -> bool {

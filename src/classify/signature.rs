@@ -4,7 +4,8 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Bucket, trace};
+use super::bucket::Bucket;
+use super::trace;
 
 /// Stands for whatever was left out.
 const BLANK: char = '#';
@@ -48,7 +49,7 @@ impl Signature {
 
 fn push_line(stable: &mut String, line: &str) {
     // JUnit 5 names the test: `paysByCard() timed out after 5 seconds`.
-    let mut rest = trace::find(line, "() timed out").map_or(line, |at| &line[at..]);
+    let mut rest = line.find("() timed out").map_or(line, |at| &line[at..]);
     let is_in_path = |byte: u8| matches!(byte, b'a'..=b'z' | b'@'..=b'Z' | b'-'..=b':' | b'_' | b'\\' | b'~' | b'+');
     while !rest.is_empty() {
         let (gap, from_token) = split_run(rest, |byte| !is_in_path(byte));
@@ -71,11 +72,10 @@ fn stable_part_of_path(token: &str) -> Option<&str> {
         return Some(token);
     }
     let name = token.rsplit(['/', '\\']).next()?.trim_end_matches('.');
-    let has =
-        |text: &str, marks: &[&str]| marks.iter().any(|mark| trace::find(text, mark).is_some());
+    let has = |text: &str, marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
     let is_test_file = trace::is_source_file(name) && has(name, TEST_FILE_MARKS);
     if is_test_file
-        || trace::find(name, "Test::test").is_some()
+        || name.contains("Test::test")
         || trace::is_location(name)
         || has(token, TEMPORARY_FOLDERS)
     {

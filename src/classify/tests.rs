@@ -1,7 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::rules::RULES;
 use super::*;
 
 fn cause_in(phase: Phase, message: &str) -> Cause {
@@ -30,16 +29,16 @@ fn samples_land_in_their_buckets() {
 #[test]
 fn every_rule_decides_a_sample() {
     let deciding: Vec<_> = samples()
-        .filter_map(|(_, message)| matcher::FOR_FEW.first_rule_met(&MessageLines::of(message)))
+        .filter_map(|(_, message)| matcher::first_rule_met(&MessageLines::of(message)))
         .collect();
-    let idle = RULES.iter().enumerate().filter(|(index, _)| !deciding.contains(index));
-    let idle: Vec<_> = idle.map(|(_, rule)| rule.needs).collect();
+    let idle = rules::in_order().filter(|rule| !deciding.contains(rule));
+    let idle: Vec<_> = idle.map(|rule| rule.needs).collect();
     assert!(idle.is_empty(), "{idle:#?}");
 }
 
 #[test]
 fn rules_are_well_formed() {
-    for rule in RULES {
+    for rule in rules::in_order() {
         assert!(
             rule.needs.len() < 8 && (rule.shape.is_some() || !rule.needs.is_empty()),
             "{:?}",
@@ -488,15 +487,4 @@ fn many_failures_get_the_causes_that_each_would_alone() {
     let alone: Vec<_> = failures.iter().map(diagnose).collect();
     assert_eq!(diagnose_each(&failures.iter().collect::<Vec<_>>()), alone);
     assert_eq!(diagnose_each(&[]), []);
-}
-
-#[test]
-fn both_automata_meet_the_same_rules() {
-    for (_, message) in samples() {
-        let lines = MessageLines::of(message);
-        assert_eq!(
-            matcher::FOR_MANY.first_rule_met(&lines),
-            matcher::FOR_FEW.first_rule_met(&lines)
-        );
-    }
 }

@@ -1,8 +1,4 @@
-//! Recognises stack frames and quoted source, and the two things that only they can tell.
-
-use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+//! Recognises stack frames and quoted source, and reads from them a failed hook or a wait's condition.
 
 #[rustfmt::skip]
 const SOURCE_EXTENSIONS: &[&str] = &[
@@ -24,14 +20,7 @@ const HOOK_FRAMES: &[&str] = &[
 ];
 
 pub fn passes_through_hook(message: &str) -> bool {
-    static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .match_kind(aho_corasick::MatchKind::LeftmostFirst)
-            .build(HOOK_FRAMES)
-            .expect("a short, fixed list of phrases")
-    });
-    message.contains('\n') && FINDER.is_match(message)
+    message.contains('\n') && HOOK_FRAMES.iter().any(|frame| message.contains(frame))
 }
 
 /// The source line that holds the condition of a Selenium wait in Python, whose
@@ -82,16 +71,6 @@ pub fn is_location(word: &str) -> bool {
 
 pub fn is_source_file(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| SOURCE_EXTENSIONS.contains(&extension))
-}
-
-/// Like `str::find`, which takes longer to prepare for a search than to make one in a short line.
-#[inline]
-pub fn find(line: &str, phrase: &str) -> Option<usize> {
-    let is_rare = |byte: u8| !byte.is_ascii_lowercase() && byte != b' ';
-    let anchor = phrase.bytes().position(is_rare).unwrap_or(0);
-    let anchors = memchr::memchr_iter(phrase.as_bytes()[anchor], line.as_bytes());
-    let mut starts = anchors.filter_map(|at| at.checked_sub(anchor));
-    starts.find(|&start| line.as_bytes()[start..].starts_with(phrase.as_bytes()))
 }
 
 pub fn is_number(word: &str) -> bool {
