@@ -82,11 +82,15 @@ pub fn portable_path(path: &str) -> String {
 /// For a name that may be a test's title or the path of a file that failed to load.
 pub fn portable_name(name: &str) -> Cow<'_, str> {
     let path = name.strip_prefix("file:").unwrap_or(name);
-    if below_root(path).is_some() && is_source_file(path) {
+    if is_absolute(path) && is_source_file(path) {
         Cow::Owned(portable_path(path))
     } else {
         Cow::Borrowed(name)
     }
+}
+
+pub fn is_absolute(path: &str) -> bool {
+    below_root(path).is_some()
 }
 
 pub fn file_name(path: &str) -> &str {

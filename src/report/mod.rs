@@ -17,6 +17,7 @@ mod input;
 mod limits;
 mod merge;
 mod passed_over;
+mod place;
 mod progress;
 mod read_all;
 mod repeats;
