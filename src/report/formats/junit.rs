@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::junit_dialects::{self as dialects, Dialect};
 use super::mocha::hook_title;
-use super::pytest;
+use super::{node_test, pytest};
 use crate::model::case::{Failure, FailureWord, Outcome, Phase, Status};
 use crate::report::error::Result;
 use crate::report::failure::{describe, fail, unknown_status};
@@ -205,6 +205,9 @@ impl JunitReader<'_, '_, '_> {
                 && time.is_empty() =>
             {
                 return Ok(());
+            }
+            _ if suite.name.is_empty() && dialects::is_node_file_row(&class, &name, &file) => {
+                node_test::file_without_tests()
             }
             (_, StatusAttribute::Passed) => Outcome::Pass { retries: children.retries },
         };

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::node_test;
 use crate::model::case::{Case, Outcome, Phase};
 use crate::report::error::Result;
 use crate::report::id;
@@ -73,6 +74,16 @@ pub fn names_setup_failure(dialect: Dialect, class: &str, name: &str) -> bool {
         || (name.is_empty() && !class.is_empty())
         || (dialect == Dialect::Bun && name == "(unnamed)")
         || (id::is_source_file(name) && (class == name || id::portable_name(name) != name))
+}
+
+/// node:test gives all its rows one class, and in later versions their file.
+pub fn is_node_file_row(class: &str, name: &str, file: &str) -> bool {
+    class == "test"
+        && if file.is_empty() {
+            node_test::is_test_file(name)
+        } else {
+            node_test::is_script(name) && file.ends_with(name)
+        }
 }
 
 /// What a failure's type and message say of when it happened.

@@ -12,6 +12,7 @@ mod junit;
 mod junit_dialects;
 mod mocha;
 mod mochawesome;
+mod node_test;
 mod nunit;
 mod playwright;
 pub mod pytest;

@@ -3,6 +3,7 @@
 use std::mem;
 
 use super::mocha::hook_title;
+use super::node_test;
 use super::tap_diagnostics::Diagnostics;
 use crate::model::case::{Outcome, Phase};
 use crate::report::error::{Problem, Result};
@@ -52,6 +53,8 @@ struct TestPoint {
     indent: usize,
     ok: bool,
     number: Option<usize>,
+    /// Its number is not its place among the points of its level.
+    is_out_of_order: bool,
     name: String,
     directive: Option<(Directive, String)>,
     /// Its subtests follow it, in braces, and do not precede it.
@@ -232,6 +235,7 @@ impl TapReader {
         point.subtests = self.close_below(point.indent);
         let level = self.level_at(point.indent)?;
         level.points += 1;
+        point.is_out_of_order = point.number.is_some_and(|number| number != level.points);
         // node:test numbers its row for a whole file among the files, and not among the points.
         level.numbers.extend(point.number.filter(|_| !id::is_source_file(&point.name)));
         self.last = Some(point);
@@ -324,6 +328,9 @@ impl TapReader {
             // A suite with no tests has verified nothing.
             (None, None) if details.is_suite => return Ok(()),
             (None, None) if point.subtests.is_some() => skip("no subtests"),
+            (None, None) if details.duration_ms.is_some() && point.is_node_file_row() => {
+                node_test::file_without_tests()
+            }
             (None, None) => Outcome::Pass { retries: 0 },
         };
         self.cases.push(id::named(&name), outcome, details.duration_ms)
@@ -360,6 +367,11 @@ impl TapLevel {
 }
 
 impl TestPoint {
+    fn is_node_file_row(&self) -> bool {
+        let is_numbered_as_file = self.is_out_of_order && node_test::is_script(&self.name);
+        self.indent == 0 && (is_numbered_as_file || node_test::is_test_file(&self.name))
+    }
+
     /// Reads `not ok 2 - applies tax # TODO rates are changing`.
     fn parse(text: &str, indent: usize) -> Option<Self> {
         let (ok, rest) = split_status(text)?;
@@ -376,6 +388,7 @@ impl TestPoint {
             indent,
             ok,
             number,
+            is_out_of_order: false,
             name: name.trim_end().trim_end_matches('{').replace("\\#", "#").replace("\\\\", "\\"),
             directive,
             opens_braces: rest.ends_with('{') || name.trim_end().ends_with('{'),
