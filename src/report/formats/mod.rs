@@ -19,6 +19,7 @@ pub mod pytest;
 mod rspec;
 pub mod tap;
 mod tap_diagnostics;
+mod tap_line;
 mod trx;
 mod xunit;
 

@@ -4,10 +4,10 @@ use std::mem;
 
 use super::mocha::hook_title;
 use super::node_test;
-use super::tap_diagnostics::Diagnostics;
+use super::tap_line::{Directive, Subtests, TestPoint, plan, split_status};
 use crate::model::case::{Outcome, Phase};
 use crate::report::error::{Problem, Result};
-use crate::report::failure::fail;
+use crate::report::failure::{describe, fail};
 use crate::report::head_and_tail::HeadAndTail;
 use crate::report::id;
 use crate::report::limits::MAX_DEPTH;
@@ -27,6 +27,11 @@ pub struct TapReader {
     last: Option<TestPoint>,
     /// The comments since the last point.
     comments: HeadAndTail,
+    /// The last comment, which from tape is the name of the test that is running.
+    heading: Option<String>,
+    /// tape writes a point for each check, under a comment for each test. Its first point shows it:
+    /// after a version and a comment, before any plan, and with no dash.
+    is_tape: bool,
     has_header: bool,
     /// What broke the stream off: `Bail out!`, or a stray line under `pragma +strict`.
     broken_by: Option<String>,
@@ -47,32 +52,6 @@ struct TapLevel {
     numbers: Vec<usize>,
     /// A point such as `ok 1 - cart {`, which comes before its subtests.
     opener: Option<TestPoint>,
-}
-
-struct TestPoint {
-    indent: usize,
-    ok: bool,
-    number: Option<usize>,
-    /// Its number is not its place among the points of its level.
-    is_out_of_order: bool,
-    name: String,
-    directive: Option<(Directive, String)>,
-    /// Its subtests follow it, in braces, and do not precede it.
-    opens_braces: bool,
-    subtests: Option<Subtests>,
-    diagnostics: Diagnostics,
-}
-
-struct Subtests {
-    start: Mark,
-    /// What is wrong with their plan.
-    plan_error: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Directive {
-    Skip,
-    Todo,
 }
 
 impl TapReader {
@@ -177,6 +156,7 @@ impl TapReader {
 
     fn comment(&mut self, comment: &str, indent: usize, results: &mut ReportResults) -> Result<()> {
         let comment = comment.strip_prefix(' ').unwrap_or(comment);
+        self.heading = Some(comment.strip_prefix("TODO ").unwrap_or(comment).to_owned());
         if comment.starts_with("Subtest") {
             return self.settle_last();
         }
@@ -191,7 +171,7 @@ impl TapReader {
             }
         }
         self.comments.push_line(comment);
-        if let Some(point) = self.last.as_mut().filter(|point| !point.ok) {
+        if let Some(point) = self.last.as_mut().filter(|point| !point.ok && !self.is_tape) {
             point.diagnostics.add_comment(comment);
         }
         Ok(())
@@ -229,6 +209,13 @@ impl TapReader {
             }
         }
         self.found |= point.indent == 0 && point.number == Some(1);
+        if self.levels.is_empty() {
+            self.is_tape =
+                self.has_header && self.heading.is_some() && point.indent == 0 && !point.has_dash;
+        }
+        if self.is_tape {
+            point.test = self.heading.clone();
+        }
         point.diagnostics.set_earlier_comments(mem::take(&mut self.comments));
         // Before the subtests close, so that a level that opens here starts where they did.
         self.level_at(point.indent)?;
@@ -294,8 +281,13 @@ impl TapReader {
             point.directive.take_if(|(directive, _)| *directive == Directive::Skip);
         }
         self.has_failing_todo |= point.directive.is_some() && !point.ok;
-        let failure =
-            |phase| fail(phase, details.message(&name)).or_at(&details.file, details.line).into();
+        let failure = |phase| {
+            let message = match point.test {
+                Some(_) => &describe("", &name, details.message("")),
+                None => details.message(&name),
+            };
+            fail(phase, message).or_at(&details.file, details.line).into()
+        };
 
         let start = point.subtests.as_ref().map_or(self.cases.mark(), |subtests| subtests.start);
         let plan_error =
@@ -333,7 +325,12 @@ impl TapReader {
             }
             (None, None) => Outcome::Pass { retries: 0 },
         };
-        self.cases.push(id::named(&name), outcome, details.duration_ms)
+        // A check's own words are often a default such as `should be equal`, and change freely.
+        self.cases.push(
+            id::named(point.test.as_deref().unwrap_or(&name)),
+            outcome,
+            details.duration_ms,
+        )
     }
 }
 
@@ -366,91 +363,10 @@ impl TapLevel {
     }
 }
 
-impl TestPoint {
-    fn is_node_file_row(&self) -> bool {
-        let is_numbered_as_file = self.is_out_of_order && node_test::is_script(&self.name);
-        self.indent == 0 && (is_numbered_as_file || node_test::is_test_file(&self.name))
-    }
-
-    /// Reads `not ok 2 - applies tax # TODO rates are changing`.
-    fn parse(text: &str, indent: usize) -> Option<Self> {
-        let (ok, rest) = split_status(text)?;
-        let (first_word, after) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
-        let number = first_word.parse().ok();
-        // Subtests are indented by four, but a point with its number is one wherever it stands.
-        if number.is_none() && !indent.is_multiple_of(4) {
-            return None;
-        }
-        let rest = if number.is_some() { after.trim_start() } else { rest };
-        let rest = rest.strip_prefix("- ").unwrap_or(if rest == "-" { "" } else { rest });
-        let (name, directive) = split_directive(rest.trim_end_matches('{'));
-        Some(Self {
-            indent,
-            ok,
-            number,
-            is_out_of_order: false,
-            name: name.trim_end().trim_end_matches('{').replace("\\#", "#").replace("\\\\", "\\"),
-            directive,
-            opens_braces: rest.ends_with('{') || name.trim_end().ends_with('{'),
-            subtests: None,
-            diagnostics: Diagnostics::default(),
-        })
-    }
-}
-
 /// Mocha and Bats give a hook that failed a point of its own.
 fn names_hook(name: &str) -> bool {
     let bats = ["setup_file", "teardown_file", "setup_suite", "teardown_suite"];
     hook_title(name).is_some() || bats.contains(&name.trim_end_matches(" failed"))
-}
-
-fn split_status(text: &str) -> Option<(bool, &str)> {
-    let (ok, rest) = text.strip_prefix("not ").map_or((true, text), |rest| (false, rest));
-    let rest = rest.strip_prefix("ok")?;
-    (rest.is_empty() || rest.starts_with([' ', '\t'])).then(|| (ok, rest.trim_start()))
-}
-
-/// Takes a directive, or a time, off a description. Any other `#` is part of the name.
-fn split_directive(text: &str) -> (&str, Option<(Directive, String)>) {
-    let mut name = text;
-    for (at, _) in text.match_indices('#') {
-        let before = text[..at].trim_end_matches("\\\\");
-        if !(before.is_empty()
-            || before.ends_with([' ', '\t'])
-            || (before.len() < at && !before.ends_with('\\')))
-        {
-            continue;
-        }
-        let comment = text[at + 1..].trim_start();
-        let (word, reason) = comment.split_at(
-            comment.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(comment.len()),
-        );
-        let directive = match word.to_ascii_lowercase().as_str() {
-            "skip" | "skipped" | "skipping" => Directive::Skip,
-            "todo" => Directive::Todo,
-            "time" | "in"
-                if reason
-                    .trim_start_matches(['=', ' '])
-                    .starts_with(|c: char| c.is_ascii_digit()) =>
-            {
-                name = &name[..at.min(name.len())];
-                continue;
-            }
-            _ => continue,
-        };
-        return (
-            &name[..at.min(name.len())],
-            Some((directive, reason.trim_start_matches(':').trim().to_owned())),
-        );
-    }
-    (name, None)
-}
-
-/// The count in `1..5`, which a comment may follow.
-fn plan(text: &str) -> Option<usize> {
-    let (first, rest) = text.split_once("..")?;
-    let last = rest.split('#').next()?.trim_end();
-    last.parse().ok().filter(|_| first == "1")
 }
 
 #[cfg(test)]
@@ -560,6 +476,30 @@ mod tests {
     fn a_first_subtest_that_has_its_own_keeps_every_parent() {
         let stream = "        not ok 1 c\n        1..1\n    not ok 1 b\n    ok 2 d\n    1..2\nnot ok 1 a\n1..1\n";
         assert_eq!(rows(stream), ["fail a > b > c", "pass a > d"]);
+    }
+
+    #[test]
+    fn tapes_checks_go_by_their_tests_name_whatever_they_say() {
+        let with = |words| {
+            format!(
+                "TAP version 13\n# grows\nok 1 a\nnot ok 2 {words}\n# TODO caps\nok 3 a\n1..3\n"
+            )
+        };
+        for words in ["should be equal", "- stops at 500"] {
+            assert_eq!(rows(with(words)), ["pass grows", "fail grows #2", "pass caps"]);
+        }
+        assert_eq!(&*failure(with("stops at 500")).message, "stops at 500");
+    }
+
+    #[test]
+    fn other_producers_comments_name_nothing() {
+        for stream in [
+            "TAP version 14\n# ./a_test.js\nok 1 - a\n1..1\n",
+            "TAP version 13\n1..1\n# seed 7\nok 1 a\n",
+            "# seed 7\nok 1 a\n1..1\n",
+        ] {
+            assert_eq!(rows(stream), ["pass a"], "{stream}");
+        }
     }
 
     #[test]
