@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use crate::model::error::{Error, ErrorCode};
+use crate::model::error::ErrorCode;
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 /// Longer members of a message are neither its id nor its method.
@@ -19,11 +19,19 @@ pub struct Line {
     pub unreadable: Vec<Unreadable>,
 }
 
-/// A request of which little more than the id could be read.
+/// A message of which no more than the id and the method could be read.
 pub struct Unreadable {
-    pub id: RequestId,
+    /// None only for a line that is not JSON.
+    pub id: Option<RequestId>,
     pub is_tool_call: bool,
-    pub error: Error,
+    pub fault: Fault,
+}
+
+#[derive(Clone)]
+pub struct Fault {
+    pub is_json: bool,
+    pub code: ErrorCode,
+    pub hint: String,
 }
 
 impl Line {
@@ -41,13 +49,13 @@ impl Line {
             let rest = input.bytes().map_while(Result::ok).take_while(|&byte| byte != b'\n');
             let hint =
                 "The call is over 64 MiB. Send the results in several calls, or import a report.";
-            line.decline(bytes.iter().copied().chain(rest), &ErrorCode::TooLarge.with(hint));
+            line.decline(bytes.iter().copied().chain(rest), Fault::too_large(hint));
         } else if line.is_batch {
             match serde_json::from_str::<Vec<&RawValue>>(text) {
                 Ok(batch) => batch.iter().for_each(|message| line.decode(message.get())),
-                Err(error) => line.decline(text.bytes(), &problem(text, &error)),
+                Err(error) => line.decline(text.bytes(), Fault::of(text, &error)),
             }
-        } else {
+        } else if !text.is_empty() {
             line.decode(text);
         }
         Ok(Some(line))
@@ -56,31 +64,39 @@ impl Line {
     fn decode(&mut self, text: &str) {
         match serde_json::from_str(text) {
             Ok(message) => self.messages.push(message),
-            Err(error) => self.decline(text.bytes(), &problem(text, &error)),
+            Err(error) => self.decline(text.bytes(), Fault::of(text, &error)),
         }
     }
 
-    fn decline(&mut self, text: impl Iterator<Item = u8>, error: &Error) {
-        tracing::debug!("declined a message: {error}");
-        self.unreadable.extend(envelopes(text).into_iter().filter_map(|request| {
-            let error = error.code.with(&error.hint);
-            Some(Unreadable { id: request.id?, is_tool_call: request.is_tool_call, error })
+    /// JSON without an id is a notification, which is never answered.
+    fn decline(&mut self, text: impl Iterator<Item = u8>, fault: Fault) {
+        tracing::debug!("declined a message: {}", fault.hint);
+        let mut requests = envelopes(text);
+        if requests.is_empty() && !fault.is_json {
+            requests.push(Envelope::default());
+        }
+        self.unreadable.extend(requests.into_iter().map(|Envelope { id, is_tool_call }| {
+            Unreadable { id, is_tool_call, fault: fault.clone() }
         }));
     }
 }
 
-fn problem(text: &str, error: &serde_json::Error) -> Error {
-    // Skipping over JSON has no limit of depth, so reading gives up at a bracket for no other cause.
-    let stopped_at = text.as_bytes().get(error.column().saturating_sub(1));
-    if error.is_syntax()
-        && matches!(stopped_at, Some(b'[' | b'{'))
-        && serde_json::from_str::<IgnoredAny>(text).is_ok()
-    {
-        ErrorCode::TooLarge.with("The call is nested over 128 levels deep. Flatten it.")
-    } else {
-        ErrorCode::BadArgument.with(format!(
+impl Fault {
+    fn of(text: &str, error: &serde_json::Error) -> Self {
+        // Skipping over JSON has no limit of depth, while reading it gives up at a deep bracket.
+        let is_json = serde_json::from_str::<IgnoredAny>(text).is_ok();
+        let stopped_at = text.as_bytes().get(error.column().saturating_sub(1));
+        if is_json && error.is_syntax() && matches!(stopped_at, Some(b'[' | b'{')) {
+            return Self::too_large("The call is nested over 128 levels deep. Flatten it.");
+        }
+        let hint = format!(
             "The call could not be read ({error}). Send it again as valid JSON, on one line."
-        ))
+        );
+        Self { is_json, code: ErrorCode::BadArgument, hint }
+    }
+
+    fn too_large(hint: &str) -> Self {
+        Self { is_json: true, code: ErrorCode::TooLarge, hint: hint.to_owned() }
     }
 }
 

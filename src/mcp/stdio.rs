@@ -1,7 +1,7 @@
 //! The transport: one JSON-RPC message, or one batch of them, a line.
 //!
 //! rmcp's own says nothing to a request that it cannot parse, and drops the calls that are still
-//! running soon after the input ends. This one answers every request whose id can be found.
+//! running soon after the input ends. This one answers every request.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -15,9 +15,10 @@ use rmcp::model::{
 };
 use rmcp::transport::Transport;
 use serde::Serialize;
+use serde_json::json;
 use tokio::sync::mpsc;
 
-use super::line::{Line, Unreadable};
+use super::line::{Fault, Line, Unreadable};
 use super::server::refusal;
 use crate::worktree::git;
 
@@ -64,7 +65,16 @@ impl Stdio {
     fn accept(&mut self, line: Line) {
         self.line_count += 1;
         let is_served = !line.is_batch || self.serves_batches;
-        let mut answers: Vec<_> = line.unreadable.into_iter().map(declined).collect();
+        let mut answers = Vec::new();
+        for Unreadable { id, is_tool_call, fault } in line.unreadable {
+            match id {
+                Some(id) => answers.push(declined(id, is_tool_call, fault)),
+                // JSON-RPC asks for a null id here, which rmcp's types would leave out.
+                None => {
+                    write(&json!({"jsonrpc": "2.0", "id": null, "error": protocol_error(fault)}))
+                }
+            }
+        }
         let mut unanswered = 0;
         for message in line.messages {
             match &message {
@@ -164,11 +174,20 @@ fn cancelled(message: &ClientJsonRpcMessage) -> Option<&RequestId> {
 }
 
 /// A tool's caller is a model, which is shown a tool's refusal more surely than a protocol error.
-fn declined(Unreadable { id, is_tool_call, error }: Unreadable) -> ServerJsonRpcMessage {
+fn declined(id: RequestId, is_tool_call: bool, fault: Fault) -> ServerJsonRpcMessage {
     if is_tool_call {
-        ServerJsonRpcMessage::response(ServerResult::CallToolResult(refusal(&error)), id)
+        let result = refusal(&fault.code.with(fault.hint));
+        ServerJsonRpcMessage::response(ServerResult::CallToolResult(result), id)
     } else {
-        invalid(id, &error.hint)
+        ServerJsonRpcMessage::error(protocol_error(fault), Some(id))
+    }
+}
+
+fn protocol_error(Fault { is_json, hint, .. }: Fault) -> ErrorData {
+    if is_json {
+        ErrorData::invalid_request(hint, None)
+    } else {
+        ErrorData::parse_error(hint, None)
     }
 }
 

@@ -136,7 +136,6 @@ fn pipelined_calls_apply_in_order() {
 fn a_call_that_cannot_be_parsed_is_still_answered() {
     let p = Project::new();
     let (mut wire, _) = Wire::greet(p.shipgate(), "test");
-    wire.send("not json");
     let nested = "[".repeat(200) + &"]".repeat(200);
     let enormous = format!("\"{}\"", "x".repeat(65 << 20));
     for (task, code) in [
@@ -164,9 +163,29 @@ fn a_call_with_no_number_or_no_end_is_answered() {
         let answer = wire.receive();
         assert_eq!((&answer["id"], &answer["result"]["isError"]), (&json!("a"), &json!(true)));
     }
-    wire.send(r#"{"jsonrpc":"2.0","id":2,"meth"#);
-    let answer = wire.receive();
-    assert_eq!((&answer["id"], &answer["error"]["code"]), (&json!(2), &json!(-32600)));
+}
+
+#[test]
+fn what_is_not_json_gets_a_parse_error() {
+    let p = Project::new();
+    let (mut wire, _) = Wire::greet(p.shipgate(), "test");
+    // Neither a blank line nor a notification is answered.
+    wire.send(" ");
+    wire.send(r#"{"jsonrpc":"2.0","method":7}"#);
+    for (line, id, code) in [
+        (r#"{"jsonrpc":"2.0","id":2,"meth"#, json!(2), -32700),
+        ("not json", Value::Null, -32700),
+        (r#"[{"jsonrpc":"2.0","method"]"#, Value::Null, -32700),
+        (r#"{"jsonrpc":"2.0","id":3,"method":7}"#, json!(3), -32600),
+    ] {
+        wire.send(line);
+        let answer = wire.receive();
+        assert_eq!(
+            (answer.get("id"), &answer["error"]["code"]),
+            (Some(&id), &json!(code)),
+            "{line}"
+        );
+    }
 }
 
 fn request(id: u64, method: &str, params: Value) -> Value {
