@@ -113,3 +113,15 @@ fn the_page_charts_recent_runs_and_stays_small() {
     assert!(green.contains("<h1>Pass</h1>") && green.contains("<code>case0</code></td><td>1 of 2"));
     assert_eq!(green.matches("role=\"img\"").count(), 2);
 }
+
+#[test]
+fn an_annotation_gives_its_place_in_its_message_too() {
+    let p = Project::new();
+    let test = "\nit('caps', () => { expect(fine(60)).toBe(500); });\n";
+    p.write("a.test.js", test);
+    p.commit();
+    p.write("a.test.js", test.replace("toBe(500)", "toBeDefined()"));
+    let printed = p.cli("audit --base HEAD --format github").stdout;
+    let opening = "::error file=a.test.js,line=2,title=check_loosened in caps::a.test.js:2: ";
+    assert!(printed.starts_with(opening), "{printed}");
+}

@@ -71,14 +71,17 @@ pub fn github(finding: &Finding) -> String {
     annotation(level, &finding.file, finding.line, &format!("{}{test}", finding.kind), &lines)
 }
 
+/// The place opens the message too: GitHub shows only ten annotations of a step beside their
+/// lines, and its log prints the message alone.
 pub fn annotation(level: &str, file: &str, line: u32, title: &str, message: &[String]) -> String {
     let data = |text: &str| one_line(text).replace('%', "%25");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let message: Vec<_> = message.iter().map(|line| data(line)).collect();
     format!(
-        "::{level} file={},line={line},title={}::{}\n",
+        "::{level} file={},line={line},title={}::{}:{line}: {}\n",
         property(file),
         property(title),
+        data(file),
         message.join("%0A")
     )
 }
