@@ -20,6 +20,8 @@ pub enum Shape {
     CompilerError,
     /// It ends in a colon and a clause, as Go wraps an error: `open cart.db: permission denied`.
     WrappedError,
+    /// It selects machines or services by a label, and not an element: `selector app=db`.
+    LabelSelector,
 }
 
 impl Shape {
@@ -31,6 +33,7 @@ impl Shape {
             Self::TimeLimit => gives_time_limit(line),
             Self::CompilerError => is_compiler_error(line),
             Self::WrappedError => ends_in_clause(line),
+            Self::LabelSelector => has_label_selector(line),
         }
     }
 }
@@ -82,6 +85,24 @@ fn ends_in_clause(line: &str) -> bool {
     line[colon + 1..].strip_prefix(' ').is_some_and(|clause| {
         let (first, rest) = first_word(clause);
         is_word(first) && is_word(rest)
+    })
+}
+
+/// Browser drivers write `KEY=VALUE` too, but with a key that names a way to search the page.
+fn has_label_selector(line: &str) -> bool {
+    #[rustfmt::skip]
+    const WAYS_TO_SEARCH: &[&str] = &[
+        "text", "css", "xpath", "id", "role", "name", "class", "link", "label", "placeholder", "alt",
+        "title", "android", "ios", "nth", "a", "button", "div", "span", "h1", "h2",
+    ];
+    let after = line.split_once("elector").map_or("", |(_, after)| after);
+    let (selector, _) = first_word(after.trim_start_matches(['s', ':', ' ', '"', '\'', '`']));
+    selector.split_once('=').is_some_and(|(key, _)| {
+        let key = key.trim_end_matches('!');
+        key.starts_with(char::is_alphabetic)
+            && key.chars().all(|c| c.is_alphanumeric() || "./-_".contains(c))
+            && !key.contains("test")
+            && !WAYS_TO_SEARCH.contains(&key)
     })
 }
 

@@ -317,6 +317,18 @@ fn one_fault_keeps_its_signature() {
     }
 }
 
+/// Stores hold signatures, and compare them with those of new runs.
+#[test]
+fn signatures_keep_their_released_values() {
+    for (message, signature) in [
+        ("AssertionError: expected 41 to equal 42", 0x0cb2820ced8d5e38),
+        ("Error: connect ECONNREFUSED 127.0.0.1:5432", 0xf277e98b87dec4b9),
+        ("thread 'a' panicked at src/a.rs:1:2:\nno stock", 0xfe87b13bdc6c04f0),
+    ] {
+        assert_eq!(cause(message).signature, Signature(signature), "{message}");
+    }
+}
+
 #[test]
 fn different_faults_stay_apart() {
     for case in [

@@ -1,8 +1,8 @@
 //! Rules for a check that saw the wrong value.
 
 use super::phrases::{
-    EXPECTED, IN_HOOK, INSTEAD, LOCATOR_NOT_FOUND, NAMED_EXCEPTION, NO_ERROR_EXPECTED,
-    PROGRAMMING_ERROR, STRAY_ERROR,
+    CONNECTION_FAILED, EXPECTED, IN_HOOK, INSTEAD, LOCATOR_NOT_FOUND, NAMED_EXCEPTION,
+    NO_ERROR_EXPECTED, PROGRAMMING_ERROR, STRAY_ERROR,
 };
 use super::rule::{Rule, rule};
 use crate::classify::bucket::Bucket::*;
@@ -30,6 +30,8 @@ pub const EXPECTED_ERRORS: &[Rule] = &[
 /// Two values were compared, and either of them may hold any wording at all.
 #[rustfmt::skip]
 pub const COMPARED_VALUES: &[Rule] = &[
+    // But where a check wanted no error, the value that it got is the cause.
+    rule(Network, &[WANTED_NOTHING, CONNECTION_FAILED]).unless(&[IN_HOOK]).even_in_quotes(),
     rule(Assertion, &["
         assertionerror: expected | assertionfailederror: expected | comparisonfailure | ^assert
         assertionerror: assert | assertion `left | assertion left | ^expecting | but was: | , want
@@ -92,3 +94,9 @@ pub const OTHER_CHECKS: &[Rule] = &[
 /// The check itself threw, and the error names it: `TypeError: expect(…).toBe is not a function`.
 const MISUSED_CHECK: &str =
     "^typeerror | ^attributeerror | ^nomethoderror | call to a member function";
+
+const WANTED_NOTHING: &str = "
+    wanterr false | want <nil> | want no error | expected nil error | expected success
+    expected: <nil> | ^expected: null$ | to be null | to be undefined | to not exist | to not throw
+    not to raise | not to throw | ).not.tothrow* | ).tobenull( | ).tobeundefined( | ) is none$
+    .is_ok()";

@@ -8,6 +8,7 @@ use super::phrases::{
 };
 use super::rule::{Rule, rule};
 use crate::classify::bucket::Bucket::*;
+use crate::classify::shape::Shape;
 
 /// Page elements, in the words of the frameworks that drive them.
 #[rustfmt::skip]
@@ -168,6 +169,9 @@ pub const FRAMEWORK_WORDING: &[Rule] = &[
         .unless(&["visibility <gone> | visibility <invisible> | visibility=gone"]),
     rule(ElementNotInteractable, &["performexception | ' on view '"]).unless(&["caused by"]),
 
+    // Clusters have selectors and nodes too.
+    rule(Exception, &["selector | selectors", FOUND_NONE]).shaped(Shape::LabelSelector)
+        .unless(&[BROWSER_DRIVER, EXPECTED, "element | elements"]).guessed(),
     // Any framework that says how it looked for an element, and that it found none.
     rule(ElementNotInteractable, &["element not found in the cache | element must be displayed"]),
     rule(SelectorNotFound, &[LOOKS_UP_ELEMENT, FOUND_NONE])

@@ -27,6 +27,14 @@ pub const THROWN_AS_ASSERTIONS: &[Rule] = &[
     rule(Network, &[NO_ERROR_EXPECTED, CONNECTION_FAILED]).even_in_quotes(),
     rule(Timeout, &[STRAY_ERROR, TIMED_OUT]).even_in_quotes(),
     rule(Timeout, &[NO_ERROR_EXPECTED, TIMED_OUT]).even_in_quotes(),
+    // A test that catches the error and fails in its own words.
+    rule(Network, &["*assertionerror | *assertionfailederror", "
+        : connection refused | ] connection refused | : connection reset | ] connection reset
+        connect econnrefused | getaddrinfo | max retries exceeded with url | ^caused by: java.net.*
+    "]).unless(&[EXPECTED, "should | must | != | not found in"]),
+    // Go's usual words for an error that the test did not ask for.
+    rule(Exception, &["_test.go:", ") error = | expected no error | expected nil error"])
+        .unless(&["error = <nil> | wanterr* | , want | , expected"]),
     rule(Exception, &[STRAY_ERROR]).unless(&[EXPECTED, "assertionerror:"]),
     rule(Exception, &["
         originated from your application code | panic: runtime error | ` errored because

@@ -16,9 +16,14 @@ pub const LOOSE_WORDING: &[Rule] = &[
         could not load | failed to load | unable to load | could not initialize | compiled against
     "]).unless(&[EXPECTED]),
     rule(Assertion, &[EXPECTED, INSTEAD]).unless(&[NAMED_EXCEPTION]),
+    // Go's tests say in their own words what is wrong with a value, whatever that value is.
+    rule(Assertion, &["_test.go:", "
+        ^unexpected | ^missing | ^bad | ^wrong | ^incorrect | ^too many | ^too few | ^no error
+        does not contain | , expected | ; expected
+    "]).unless(&[CONNECTION_FAILED, "^unexpected err* | eof | unexpected end of | too many open"]),
     rule(Network, &[CONNECTION_FAILED]).even_in_quotes(),
     rule(Timeout, &["timed out | deadline exceeded | value: elapsed("]).even_in_quotes(),
-    rule(Timeout, &["timeout | time out | time limit | took too long | in time"])
+    rule(Timeout, &["timeout | time out | time limit | took too long | in time | gave up waiting"])
         .unless(&[EXPECTED, "invalid | must | should"]),
     rule(Assertion, &["error: expected | ^error: expect | ^failed: | ^error: failed:"])
         .unless(&[NAMED_EXCEPTION, "caught | errors:"]),
@@ -45,6 +50,9 @@ pub const LOOSE_WORDING: &[Rule] = &[
     rule(Exception, &["_test.go:"]).shaped(Shape::WrappedError)
         .unless(&[EXPECTED, "should | got | mismatch | wrong | incorrect"]),
     rule(Exception, &["_test.go:", COULD_NOT]).unless(&[EXPECTED, "should | got"]),
+    rule(Exception, &["_test.go:", "
+        permission denied$ | no such file or directory$ | record not found$ | ^yaml: | ^json: | ^sql:
+    "]).unless(&["^expected | want | should | got"]),
     rule(Assertion, &[EXPECTED]),
     // Perl's `die` appends its place, and Go's leak detectors fail a test that has passed.
     rule(Exception, &[".pm line | .pl line | .t line | have leaked | found unexpected goroutines"])
