@@ -1,5 +1,6 @@
 //! Recognises stack frames and quoted source, and reads from them a failed hook or a wait's condition.
 
+/// Not the list that reports use: adding to this one changes signatures, which are stored.
 #[rustfmt::skip]
 const SOURCE_EXTENSIONS: &[&str] = &[
     "c", "cc", "cjs", "cpp", "cs", "cxx", "dart", "ex", "exs", "feature", "fs", "go", "groovy", "h",

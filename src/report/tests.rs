@@ -324,7 +324,7 @@ fn raw_rows(content: &str) -> Result<(bool, Vec<String>), ReportError> {
 #[test]
 fn pytest_rows_come_whole_and_as_valid_json() {
     let long = format!(r#"{{"stdout":"{}"}}"#, "x".repeat(200_000));
-    let rows = [r#"{"z": 1.50, "a": [1e3]}"#, "7", &long, r#"["\ud800",NaN]"#];
+    let rows = [r#"{"z":1.50,"a":[1e3]}"#, "7", &long, r#"["\ud800",NaN]"#];
     let (found, read) = raw_rows(&format!("banner\n{{\"tests\": [{}]}}", rows.join(", "))).unwrap();
     assert!(found);
     assert_eq!(read, [rows[0], rows[1], rows[2], "[\"\u{fffd}\",null]"]);

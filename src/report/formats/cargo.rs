@@ -18,7 +18,7 @@ pub struct CargoReader {
     /// The test binaries that have not given their result. There are several when one died
     /// without a word, or when a test runs another binary.
     running: Vec<TestBinary>,
-    /// The binaries that failed, less those that Cargo has since said so of.
+    /// The binaries that failed, and for which Cargo's own `error: test failed` is yet to come.
     unannounced_failures: usize,
     /// The compiler's output from its first error on.
     errors: HeadAndTail,

@@ -31,7 +31,7 @@ struct Package {
     /// The tests that have not ended.
     tests: BTreeMap<String, RunningTest>,
     output: HeadAndTail,
-    /// More than output has come. That alone may trail the package's end.
+    /// An event other than output has come. Output alone may follow a package's end.
     has_started: bool,
     has_failed_test: bool,
 }
@@ -168,7 +168,7 @@ impl Package {
         let outcome = match &*event.action {
             "run" => {
                 // A second start with no end in between is a run that was stopped, and then another.
-                // A paused namesake is not: a package and its external tests may share a name.
+                // Unless the first is paused: a package and its external tests may share a name.
                 if self.tests.get(name).is_some_and(|test| !test.paused) {
                     self.abandon(&event.package, results)?;
                 }

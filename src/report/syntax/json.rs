@@ -87,19 +87,6 @@ impl<'i, 'a> JsonCursor<'i, 'a> {
 
     /// Gives `take` the whole next value as valid JSON.
     pub fn whole<T>(&mut self, take: impl FnOnce(&str) -> T) -> Result<T> {
-        self.peek()?;
-        // Nearly every row lies within the window and needs no mending, and so no copy.
-        let window = self.input.ahead(1);
-        let mut values = serde_json::Deserializer::from_str(window).into_iter::<&RawValue>();
-        if let Some(Ok(value)) = values.next()
-            && let length = value.get().len()
-            && length < window.len()
-            && json_value::needs_no_mending(value.get(), MAX_DEPTH - self.depth)
-        {
-            let taken = take(value.get());
-            self.input.advance(length);
-            return Ok(taken);
-        }
         let value: &RawValue = serde_json::from_str(self.copy(Keep::Whole)?).map_err(malformed)?;
         Ok(take(value.get()))
     }

@@ -1,7 +1,7 @@
 //! Copies one JSON value out of the input, doing what `serde_json` will not: it bounds the value's
 //! size and depth, and mends the `NaN`s and lone surrogates that Python and JavaScript write.
 
-use memchr::{memchr2_iter, memchr3};
+use memchr::memchr3;
 
 use crate::report::error::{Problem, Result};
 use crate::report::head_and_tail::{END_BYTES, GAP};
@@ -75,14 +75,6 @@ pub fn copy(input: &mut Input, levels: usize, keep: Keep, out: &mut String) -> R
             return Err(Problem::EntryTooLarge);
         }
     }
-}
-
-/// Whether [`copy`] would find nothing to do to this valid JSON. Errs towards no.
-pub fn needs_no_mending(value: &str, levels: usize) -> bool {
-    let bytes = value.as_bytes();
-    let is_surrogate = |at: usize| matches!(bytes[at..], [_, b'u', b'd' | b'D', ..]);
-    memchr2_iter(b'[', b'{', bytes).count() <= levels
-        && !memchr::memchr_iter(b'\\', bytes).any(is_surrogate)
 }
 
 /// A number, `true`, `false` or `null`.
