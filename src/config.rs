@@ -15,22 +15,19 @@ use serde::{Deserialize, Deserializer};
 
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::Suite;
+use crate::model::runner;
 use crate::model::text::quote;
 
 pub const FILE_NAME: &str = "shipgate.toml";
 /// Exporting the baseline under this name is no change to the code.
 pub const USUAL_BASELINE: &str = "shipgate.baseline";
 
-/// What runners, coverage tools and editors leave behind. It counts only while untracked. A name
-/// that source code could also have, such as `coverage/` or `build/`, is never listed whole.
+/// What coverage tools and editors leave behind; each runner adds its own. It counts only while
+/// untracked. A name that source code could also have, such as `coverage/`, is never listed whole.
 const LITTER: &str = "
-    __pycache__/ *.pyc .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ .nox/ .venv/
-    .benchmarks/ .testmondata* *.egg-info/ .coverage .coverage.* htmlcov/
-    node_modules/ .nyc_output/ .eslintcache *.tsbuildinfo .vitest-reports/
-    test-results/ TestResults/ playwright-report/ blob-report/ mochawesome-report/ allure-results/
-    allure-report/ surefire-reports/ failsafe-reports/ **/cypress/videos/ **/cypress/screenshots/
-    **/target/debug/ **/target/nextest/ **/target/CACHEDIR.TAG **/target/.rustc_info.json .gradle/
-    .phpunit.cache/ .phpunit.result.cache .rspec_status *.snap.new *.pending-snap
+    __pycache__/ *.pyc .mypy_cache/ .ruff_cache/ .venv/ *.egg-info/ .coverage .coverage.* htmlcov/
+    node_modules/ .nyc_output/ .eslintcache *.tsbuildinfo .turbo/ allure-results/ allure-report/
+    *.snap.new *.pending-snap
     coverage.xml coverage.json coverage.out coverage.txt coverage.html cover.out coverage.cobertura.xml
     coverage-final.json coverage-summary.json lcov.info *.lcov lcov-report/ *.profraw *.gcda jacoco.exec
     **/coverage/**/*.{html,css,png,xml} **/coverage/{prettify,sorter,block-navigation}.js
@@ -38,17 +35,13 @@ const LITTER: &str = "
     *.log nohup.out .DS_Store Thumbs.db .*.sw? *~ .shipgate/ shipgate-report.*
     **/.claude/settings.local.json";
 
-/// Tests, snapshots and runner configuration.
+/// Tests and snapshots. Each runner adds its settings files.
 const TESTS: &str = "
     test/ tests/ __tests__/ spec/ specs/ e2e/ cypress/ testdata/ fixtures/ __mocks__/ __fixtures__/
     __snapshots__/ snapshots/ *-snapshots/ androidTest/ step_definitions/ *.Tests/ *.Test/
-    test_*.* *_test.* *_tests.* *_spec.* *.test.* *.spec.* *.cy.* test.* tests.* conftest.py
+    test_*.* *_test.* *_tests.* *_spec.* *.test.* *.spec.* *.cy.* test.* tests.*
     *Test.{java,kt,cs,php,scala,swift} *Tests.{java,kt,cs,swift} *IT.java *.feature *.bats *.t
-    *.snap *.ambr *.golden *.approved.* *.verified.*
-    pytest.ini pytest.toml tox.ini setup.cfg pyproject.toml .coveragerc jest.config.* jest.setup.*
-    vitest.config.* vitest.setup.* vitest.workspace.* playwright.config.* cypress.config.* wdio.conf.*
-    karma.conf.* .mocharc* cucumber.{js,cjs,mjs,json,yml,yaml} .rspec phpunit.xml* nextest.toml
-    *.runsettings shipgate.toml";
+    *.snap *.ambr *.golden *.approved.* *.verified.* shipgate.toml";
 
 /// Every path given to it is relative to the worktree's root.
 #[derive(Debug, Default, Deserialize)]
@@ -124,7 +117,8 @@ impl Config {
     }
 
     pub fn is_test(&self, path: &Path) -> bool {
-        static USUAL: LazyLock<Gitignore> = LazyLock::new(|| built_in(TESTS));
+        static USUAL: LazyLock<Gitignore> =
+            LazyLock::new(|| built_in(TESTS, runner::settings_files()));
         let own = self.tests.matcher.matched_path_or_any_parents(path, false);
         own.or(USUAL.matched_path_or_any_parents(path, false)).is_ignore()
     }
@@ -220,7 +214,7 @@ pub fn is_prose(path: &Path) -> bool {
 }
 
 pub fn is_litter(path: &Path) -> bool {
-    static USUAL: LazyLock<Gitignore> = LazyLock::new(|| built_in(LITTER));
+    static USUAL: LazyLock<Gitignore> = LazyLock::new(|| built_in(LITTER, runner::litter()));
     thread_local! {
         /// Untracked files come by the folder.
         static LAST_FOLDER: RefCell<(OsString, bool)> = RefCell::default();
@@ -236,8 +230,8 @@ pub fn is_litter(path: &Path) -> bool {
     is_in_litter || USUAL.matched(path, false).is_ignore()
 }
 
-fn built_in(patterns: &str) -> Gitignore {
-    compile(patterns.split_whitespace()).unwrap_or_else(|_| Gitignore::empty())
+fn built_in(patterns: &'static str, of_runners: impl Iterator<Item = &'static str>) -> Gitignore {
+    compile(patterns.split_whitespace().chain(of_runners)).unwrap_or_else(|_| Gitignore::empty())
 }
 
 fn compile<'a>(

@@ -9,6 +9,7 @@ pub mod names;
 pub mod outline;
 pub mod pattern;
 pub mod progress;
+pub mod runner;
 pub mod term;
 pub mod text;
 pub mod word;

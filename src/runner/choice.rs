@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 
 use super::package_json::PackageJson;
 use super::shell;
-use super::table::Runner;
 use crate::config::DeclaredSuite;
 use crate::model::ids::Suite;
+use crate::model::runner::Runner;
 
 impl DeclaredSuite {
     /// Whether these words, run in `cwd`, are this suite's very command.

@@ -1,12 +1,13 @@
 //! Recognises a known runner in a command's words, behind whatever launches it.
 
 use super::shell::is_assignment;
-use super::table::{RUNNERS, Runner};
+use crate::model::runner::{RUNNERS, Runner};
 
 /// Programs that start the command which follows their own options, here and with our files.
 const LAUNCHERS: &str = "\
     env, cross-env, dotenv, nice, time, timeout, xvfb-run, \
-    npx, npm exec, npm x, pnpm exec, pnpm dlx, pnpm, yarn exec, yarn dlx, yarn run, yarn, bunx, \
+    npx, npm exec, npm x, pnpm exec, pnpm dlx, pnpm, yarn exec, yarn dlx, yarn run, yarn, \
+    bunx, bun x, \
     node, c8, nyc, \
     uv run, uvx, poetry run, pdm run, pipenv run, hatch run, python, py, coverage run, \
     bundle exec, php";
@@ -25,7 +26,12 @@ pub struct Recognised {
     pub arguments: usize,
 }
 
+/// A runner that `run` can follow.
 pub fn recognise(words: &[String]) -> Option<Recognised> {
+    recognise_any(words).filter(|found| found.runner.is_followed())
+}
+
+pub fn recognise_any(words: &[String]) -> Option<Recognised> {
     let mut start = 0;
     loop {
         if let Some(found) = runner_at(words, start) {
@@ -139,6 +145,9 @@ mod tests {
             ("cargo +nightly --locked test --lib", "cargo test: --lib"),
             ("cargo nextest run", "nextest: "),
             ("go -C api test ./...", "go test: ./..."),
+            ("python -m unittest discover", "unittest: discover"),
+            ("uv run python manage.py test a", "Django: a"),
+            ("bun test a", "bun test: a"),
             ("./gradlew check", "Gradle: check"),
             ("bundle exec rspec", "RSpec: "),
             ("php -d memory_limit=1G vendor/bin/phpunit", "PHPUnit: "),
@@ -155,6 +164,7 @@ mod tests {
             "uv run --with pytest tox",
             "yarn add jest",
             "npm run jest",
+            "bun run test",
             "npx playwright install",
             "node scripts/jest.js",
             "node build.js --test",

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::SystemTime;
@@ -12,8 +12,9 @@ use tempfile::TempDir;
 
 use super::fresh::Watched;
 use super::process::{self, Group, Interrupts};
-use super::shell;
 use super::step::{self, Record};
+use super::temporary::{self, Temporary};
+use super::{environment, shell, turn, wrapping};
 use crate::model::progress::Progress;
 use crate::model::text::{self, quote};
 use crate::report::{self, Report, ReportError, Stdin};
@@ -77,7 +78,8 @@ struct Lack(String);
 
 impl Execution {
     pub fn prepare() -> io::Result<Self> {
-        let scratch = tempfile::Builder::new().prefix("shipgate-run-").tempdir()?;
+        temporary::clear_old();
+        let scratch = Temporary::Run.directory()?;
         // In case temporary files belong inside the worktree.
         fs::write(scratch.path().join(".gitignore"), "*")?;
         Ok(Self { scratch, started: SystemTime::now() })
@@ -93,19 +95,22 @@ impl Execution {
         let steps = self.path("steps");
         fs::create_dir(&steps)?;
         let mut command = process::command(&match &job.command {
-            TestCommand::Line(line) => vec!["sh".to_owned(), "-c".to_owned(), step::in_line(line)?],
-            TestCommand::Words(words) => step::before(words)?,
+            TestCommand::Line(line) => {
+                vec!["sh".to_owned(), "-c".to_owned(), wrapping::in_line(line)?]
+            }
+            TestCommand::Words(words) => wrapping::before(words)?,
         });
-        step::enable(command.current_dir(&job.cwd), &steps)?;
-        // Outside the terminal's process group, reading from it would stop the runner.
-        if io::stdin().is_terminal() {
-            command.stdin(Stdio::null());
-        }
+        environment::enable(command.current_dir(&job.cwd), &steps)?;
+        // A test that reads it would wait for ever.
+        command.stdin(Stdio::null());
+        // A run inside a run is part of that one, and must not wait for it.
+        let outermost = environment::steps().unwrap_or_else(|| steps.clone());
+        let _turn = job.report.as_ref().map(|_| turn::take(&outermost, &job.cwd));
         let declared =
             job.report.as_ref().map(|(base, place)| (place.as_str(), Watched::new(place, base)));
 
         let mut log = File::create(self.path(LOG))?;
-        let mut group = Group::around(&mut command, interrupts)?;
+        let mut group = Group::around(&mut command, self.scratch.path(), interrupts)?;
         let own_code = process::stream(command, Some(&mut group), |bytes| {
             if echo == Echo::On {
                 // The tests go on if no one is reading.
@@ -142,7 +147,7 @@ impl Execution {
 
     /// Leaves the log, and returns its path.
     pub fn keep_log(&self) -> io::Result<PathBuf> {
-        let kept = tempfile::Builder::new().prefix("shipgate-run-").suffix(".log").tempfile()?;
+        let kept = Temporary::Run.log()?;
         io::copy(&mut File::open(self.path(LOG))?, &mut kept.as_file())?;
         Ok(kept.keep()?.1)
     }
@@ -150,7 +155,7 @@ impl Execution {
     /// Leaves copies of the reports for a later import, and returns their directory. They are
     /// dated to the run's start, so that the import finds them stale after an edit during the run.
     pub fn keep_reports(&self, reports: &[Report]) -> io::Result<PathBuf> {
-        let kept = tempfile::Builder::new().prefix("shipgate-reports-").tempdir()?;
+        let kept = Temporary::Reports.directory()?;
         for (number, path) in reports.iter().filter_map(|report| report.path.as_ref()).enumerate() {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let mut copy = File::create(kept.path().join(format!("{number:06}-{name}")))?;

@@ -1,15 +1,17 @@
-//! The test runners that Shipgate knows, and how one is started.
+//! Finds the runners of [`crate::model::runner`] and starts them.
 //!
-//! [`table`] lists them, [`project`] finds them in a worktree and [`command`] in a command's words.
+//! [`project`] finds them in a worktree, and [`command`] in a command's words.
 //!
 //! A run is three layers deep. [`execution`] starts the command in a process group and gathers its
-//! reports. [`shell`] puts this program in front of each runner in a shell line, be it a suite's or
-//! a package script's. There, as a [`step`], it sees the runner's real arguments, asks for a report
-//! and notes the runner's own exit code, whatever the rest of the line makes of it.
+//! reports. [`wrapping`] and [`environment`] put this program in front of each runner, be it in a
+//! suite's line, a package script or a recipe. There, as a [`step`], it sees the runner's real
+//! arguments, adds the [`request`] for a report and notes the runner's own exit code, whatever the
+//! rest of the line makes of it.
 
 mod agent_lines;
 mod choice;
 mod command;
+mod environment;
 mod execution;
 mod fresh;
 mod go_output;
@@ -18,10 +20,13 @@ mod own_settings;
 mod package_json;
 mod process;
 mod project;
+mod recipes;
 mod request;
 mod shell;
 pub mod step;
-mod table;
+mod temporary;
+mod turn;
+mod wrapping;
 
 pub use self::agent_lines::{is_test_run, own_calls};
 pub use self::choice::suite_for;
@@ -29,3 +34,4 @@ pub use self::execution::{Echo, Execution, Finished, Job, TestCommand};
 pub use self::installation::{is_in_package_cache, is_on_lasting_path, own_path};
 pub use self::process::Interrupts;
 pub use self::project::{survey, with_slashes};
+pub use self::temporary::Temporary;

@@ -10,6 +10,8 @@ use toml_edit::{DocumentMut, Item};
 
 use super::command::value_of;
 
+const MAX_INHERITED_PROFILES: usize = 32;
+
 pub fn read(path: &Path) -> Option<String> {
     let bytes = path.is_file().then(|| fs::read(path))?.ok()?;
     Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
@@ -82,11 +84,14 @@ pub fn nextest_report(cwd: &Path, arguments: &[String]) -> Option<PathBuf> {
     let given = value_of(arguments, &["--profile", "-P"]);
     let profile = given.or(inherited.as_deref()).unwrap_or("default");
     let path_in = |profile| text(&["profile", profile, "junit", "path"]);
-    let path = path_in(profile).or_else(|| path_in("default"))?;
+    let parent = |profile: &&str| text(&["profile", profile, "inherits"]);
+    // nextest refuses profiles that inherit in a circle.
+    let line = std::iter::successors(Some(profile), parent).take(MAX_INHERITED_PROFILES);
+    let path = line.chain(["default"]).find_map(path_in)?;
     Some(root.join(text(&["store", "dir"]).unwrap_or("target/nextest")).join(profile).join(path))
 }
 
-pub const PHPUNIT_FILES: [&str; 3] = ["phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist"];
+const PHPUNIT_FILES: [&str; 3] = ["phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist"];
 
 /// Where PHPUnit's configuration has the JUnit report written.
 pub fn phpunit_report(cwd: &Path, arguments: &[String]) -> Option<PathBuf> {
@@ -108,6 +113,27 @@ pub fn phpunit_report(cwd: &Path, arguments: &[String]) -> Option<PathBuf> {
             _ => {}
         }
     }
+}
+
+/// The option that has Microsoft.Testing.Platform write a TRX report, if `dotnet test` runs on that.
+pub fn testing_platform_option(cwd: &Path) -> Option<&'static str> {
+    let (root, settings) =
+        cwd.ancestors().find_map(|dir| Some((dir, read(&dir.join("global.json"))?)))?;
+    if !settings.contains("\"Microsoft.Testing.Platform\"") {
+        return None;
+    }
+    let is_project = |file: &Path| {
+        file.extension().is_some_and(|it| it == "props" || it.to_string_lossy().ends_with("proj"))
+    };
+    let files = ignore::Walk::new(root).flatten().filter(|entry| is_project(entry.path()));
+    let is_xunit = files.filter_map(|it| read(it.path())).any(|text| text.contains("xunit.v3"));
+    Some(if is_xunit { "--report-xunit-trx" } else { "--report-trx" })
+}
+
+/// Set in this file, it outranks the environment, and the script shell is then not used.
+pub fn has_pnpm_shell_emulator(cwd: &Path) -> bool {
+    let settings = cwd.ancestors().find_map(|dir| read(&dir.join("pnpm-workspace.yaml")));
+    settings.is_some_and(|text| text.contains("shellEmulator"))
 }
 
 /// The shell that the user has npm, pnpm and Yarn run scripts with.

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::command::{self, program_name};
-use super::table::Runner;
 use super::{own_settings, shell};
+use crate::model::runner::Runner;
 
 type Dependencies = BTreeMap<String, IgnoredAny>;
 
@@ -43,11 +43,27 @@ impl PackageJson {
 
     /// The one whose scripts a package manager in this directory would run.
     pub fn nearest(dir: &Path) -> Option<Self> {
-        dir.ancestors().find_map(Self::read)
+        Some(Self::nearest_with_dir(dir)?.1)
+    }
+
+    pub fn nearest_with_dir(dir: &Path) -> Option<(&Path, Self)> {
+        dir.ancestors().find_map(|dir| Some((dir, Self::read(dir)?)))
     }
 
     pub fn script(&self, name: &str) -> Option<&str> {
         self.scripts.get(name)?.as_str()
+    }
+
+    /// Other than the one that `npm init` writes.
+    pub fn test_script(&self) -> Option<&str> {
+        self.script("test").filter(|script| !script.contains("no test specified"))
+    }
+
+    /// Whether its `test` script runs that of other packages.
+    pub fn passes_test_to_members(&self) -> bool {
+        let is_tool = |word: &String| matches!(program_name(word), "turbo" | "nx" | "lerna");
+        let commands = shell::commands(self.test_script().unwrap_or_default());
+        commands.iter().any(|it| spans_packages(&it.words) || it.words.iter().any(is_tool))
     }
 
     pub fn workspaces(&self) -> Option<&[String]> {
@@ -69,7 +85,13 @@ impl PackageJson {
 
     /// The runners that a shell line starts, itself or through these scripts.
     pub fn runners_in(&self, line: &str) -> Vec<&'static Runner> {
-        let (mut runners, mut unread) = (Vec::new(), vec![line]);
+        let commands = self.commands_in(line);
+        commands.iter().filter_map(|words| Some(command::recognise(words)?.runner)).collect()
+    }
+
+    /// The words of each command in a shell line, and in those of these scripts that it leads to.
+    pub fn commands_in(&self, line: &str) -> Vec<Vec<String>> {
+        let (mut commands, mut unread) = (Vec::new(), vec![line]);
         let mut scripts: BTreeMap<_, _> = self
             .scripts
             .keys()
@@ -77,19 +99,20 @@ impl PackageJson {
             .collect();
         while let Some(line) = unread.pop() {
             for shell::SimpleCommand { words, .. } in shell::commands(line) {
-                runners.extend(command::recognise(&words).map(|found| found.runner));
                 // Taken out as they are met, since scripts can call each other in a circle.
                 let called = scripts.extract_if(.., |name, _| calls_script(&words, name));
                 unread.extend(called.map(|(_, script)| script));
+                commands.push(words);
             }
         }
-        runners
+        commands
     }
 }
 
 /// Whether the command runs this package's own script of that name.
 fn calls_script(words: &[String], script: &str) -> bool {
-    const CALLERS: [&str; 6] = ["npm", "pnpm", "yarn", "npm-run-all", "run-s", "run-p"];
+    const CALLERS: [&str; 8] =
+        ["npm", "pnpm", "yarn", "bun", "--run", "npm-run-all", "run-s", "run-p"];
     let names_it = |word: &String| match word.as_str() {
         "t" => script == "test",
         word => glob::Pattern::new(word).is_ok_and(|pattern| pattern.matches(script)),
@@ -98,6 +121,7 @@ fn calls_script(words: &[String], script: &str) -> bool {
     own.any(|word| CALLERS.contains(&program_name(word)))
         && own.any(names_it)
         && !spans_packages(words)
+        && command::recognise(words).is_none()
 }
 
 /// Whether a package manager with these arguments works in other packages than the one it is in.

@@ -1,6 +1,7 @@
 //! Starts processes, passes signals on to them, and leaves none behind.
 
 use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -18,10 +19,10 @@ const LEFTOVER_GRACE: Duration = Duration::from_secs(1);
 const INTERRUPT_GRACE: Duration = Duration::from_secs(10);
 
 /// Leads the process group, and sends it each signal that is named on its input. The input also
-/// ends when this process is killed outright, which no handler of ours could see.
+/// ends when this process is killed outright or hung up on. The leader then deletes the run's files.
 const GROUP_LEADER: &str = "trap '' HUP INT TERM
     while read -r signal; do kill -s \"$signal\" 0; done
-    kill -s TERM 0; sleep 2; kill -s KILL 0";
+    kill -s TERM 0; rm -rf \"$1\"; sleep 2; rm -rf \"$1\"; kill -s KILL 0";
 
 /// Ctrl-C and SIGTERM. They end this process as usual, except while they are held.
 pub struct Interrupts {
@@ -67,9 +68,13 @@ pub struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    pub fn around(command: &mut Command, interrupts: &'a Interrupts) -> io::Result<Self> {
+    pub fn around(
+        command: &mut Command,
+        files: &Path,
+        interrupts: &'a Interrupts,
+    ) -> io::Result<Self> {
         let mut leader = Command::new("sh");
-        leader.args(["-c", if cfg!(unix) { GROUP_LEADER } else { "" }]);
+        leader.args(["-c", if cfg!(unix) { GROUP_LEADER } else { "" }, "sh"]).arg(files);
         leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         join_group(&mut leader, 0);
         let leader = spawn(&mut leader)?;

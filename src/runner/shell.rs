@@ -44,11 +44,11 @@ pub fn commands(line: &str) -> Vec<SimpleCommand> {
     }
 }
 
-/// The line with `prefix` before the name of each command that is `wanted`.
-pub fn prefixed(line: &str, prefix: &str, wanted: impl Fn(&SimpleCommand) -> bool) -> String {
+/// The line with each command's prefix, if it has one, before its name.
+pub fn prefixed<'a>(line: &str, prefix_of: impl Fn(&SimpleCommand) -> Option<&'a str>) -> String {
     let mut line = line.to_owned();
-    for command in commands(&line).iter().rev().filter(|command| wanted(command)) {
-        line.insert_str(command.start, prefix);
+    for command in commands(&line).iter().rev() {
+        line.insert_str(command.start, prefix_of(command).unwrap_or_default());
     }
     line
 }
@@ -119,7 +119,7 @@ mod tests {
             "@t & @cat <<END\nt\nEND",
             "@t 'never closed; t",
         ] {
-            assert_eq!(prefixed(&marked.replace('@', ""), "@", |_| true), marked);
+            assert_eq!(prefixed(&marked.replace('@', ""), |_| Some("@")), marked);
         }
     }
 
@@ -135,7 +135,7 @@ mod tests {
 
         #[test]
         fn any_line_only_gains_prefixes(line in r#"[aé \n\\'"`$(){}<>|&;#=]{0,24}"#) {
-            prop_assert_eq!(prefixed(&line, "@", |_| true).replace('@', ""), line);
+            prop_assert_eq!(prefixed(&line, |_| Some("@")).replace('@', ""), line);
         }
     }
 }

@@ -347,7 +347,14 @@ fn each_runner_is_found_by_its_files() {
         (&[test, ("package.json", &needs("vitest"))], "npx vitest run"),
         (&[test, ("package.json", &needs("jest"))], "npx jest"),
         (&[test, ("package.json", &needs("mocha"))], "npx mocha"),
+        (&[test, ("package.json", &needs("tape"))], "npx tape 'test/**/*.js'"),
         (&[test], "node --test"),
+        (&[test, ("package.json", r#"{"scripts": {"test": "node all.js"}}"#)], "npm test"),
+        (&[("a.test.ts", "import 'bun:test'")], "bun test"),
+        (&[("test_a.py", "import unittest")], "python3 -m unittest"),
+        (&[("tests/test_a.py", "import unittest")], "python3 -m unittest discover -s tests"),
+        (&[("test_a.py", "import unittest\ndef test_b(): pass")], "python3 -m pytest"),
+        (&[("manage.py", ""), ("a/tests.py", "import django.test")], "python3 manage.py test"),
         (
             &[
                 ("a.spec.ts", ""),
@@ -366,6 +373,21 @@ fn each_runner_is_found_by_its_files() {
         (&[("A.sln", ""), ("A.Tests/A.Tests.csproj", "xunit")], "dotnet test"),
         (&[("Gemfile", ""), ("spec/a_spec.rb", "")], "bundle exec rspec"),
         (&[("phpunit.xml.dist", "")], "vendor/bin/phpunit"),
+        (
+            &[
+                ("phpunit.xml", ""),
+                ("tests/Pest.php", ""),
+                ("composer.json", r#"{"require-dev": {"pestphp/pest": "4"}}"#),
+            ],
+            "vendor/bin/pest",
+        ),
+        (
+            &[
+                ("phpunit.xml", ""),
+                ("composer.json", r#"{"scripts": {"test": "phpunit --testdox"}}"#),
+            ],
+            "vendor/bin/phpunit --testdox",
+        ),
     ] {
         assert_eq!(suites_for(files), [format!("default: {command}")]);
     }

@@ -1,4 +1,4 @@
-//! `shipgate run`, with shell scripts that stand in for runners, and once with the real `cargo`.
+//! `shipgate run`, with shell scripts that stand in for runners, and the real `cargo` and Python.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -224,10 +224,174 @@ fn any_command_works_if_it_prints_a_report() {
 #[test]
 fn go_prints_text_and_is_graded_on_its_events() {
     let p = Bench::new();
-    p.install("go", r#"[ "$*" = "test -json ./..." ] && cat $REPORTS/go/go-red.jsonl; exit 1"#);
-    let ran = p.run("-- go test ./...");
+    p.install(
+        "go",
+        r#"[ "$*" = "test -C api -count=1 -json ./..." ] && cat $REPORTS/go/go-red.jsonl; exit 1"#,
+    );
+    let ran = p.run("-- go test -C api ./...");
     assert!(ran.first_failure().contains("::TestFine"));
     assert!(ran.stderr.contains("\n--- FAIL: TestFine") && !ran.stderr.contains("Action"));
+}
+
+#[test]
+fn go_has_no_cache_in_a_script_either() {
+    let p = Bench::new();
+    p.write("go.mod", "module loans");
+    let go = r#"[ "$1" = env ] && exec echo -tags=slow
+        [ "$GOFLAGS" = "-tags=slow -count=1" ] && cat $REPORTS/go/go-green.jsonl"#;
+    p.install("go", go);
+    p.install("check", "go test -json ./...");
+    assert_eq!(p.run_line("check").status, 0);
+}
+
+#[test]
+fn a_real_unittest_run_has_the_ids_that_pytest_gives() {
+    let p = Bench::new();
+    let tests = "import unittest
+from src.loans import CAP
+class Loans(unittest.TestCase):
+    def test_cap(self):
+        for days in (50, 60):
+            with self.subTest(days):
+                self.assertEqual(CAP, 500)
+    def test_one(self):
+        self.assertTrue(__file__)
+    @unittest.skip('later')
+    def test_two(self):
+        self.assertTrue(CAP)
+";
+    p.write("tests/test_loans.py", tests);
+    p.declare("python3 -m unittest discover -s tests", "");
+    p.commit();
+    let run = || {
+        Ran::of(p.command("").envs(std::env::vars().filter(|it| it.0 == "HOME")).spawn().unwrap())
+    };
+    let red = run();
+    assert_eq!(red.first_failure(), "tests.test_loans.Loans::test_cap");
+    assert_eq!((red.count("failed"), red.count("passed")), (1, 1));
+    p.edit_code();
+    assert_eq!(run().reply.standing(), "ready");
+    p.write("src/loans.py", "import nothing_of_the_kind");
+    assert_eq!(run().first_failure(), "tests.test_loans");
+}
+
+#[test]
+fn a_makefiles_test_target_is_run_with_its_own_shell_and_followed() {
+    let p = Bench::new();
+    let makefile = "SHELL := /usr/bin/env bash\n.SHELLFLAGS := -o pipefail -c\n\
+                    test: unit\n\t[[ -e src/loans.py ]] | cat\n\t-false | cat\nunit:\n\t@pytest\n";
+    p.write("Makefile", makefile);
+    let green = p.run("");
+    assert_eq!((green.status, green.reply["suites"][0]["command"].text()), (0, "make test"));
+    p.git("rm -q src/loans.py");
+    assert_eq!(p.run("").first_failure(), "(test run)");
+}
+
+#[test]
+fn scripts_are_followed_where_the_script_shell_is_ignored() {
+    let p = Bench::new();
+    p.install("bun", r#"shift; exec "$@""#);
+    let scripts = json!({"pretest": "touch ../before", "test": "pytest || true"});
+    p.write("package.json", json!({"scripts": scripts}).to_string());
+    for line in ["node --run test -- ", "bun run test "] {
+        assert_eq!(p.run_line(line).status, 0, "{line}");
+        assert_eq!(p.outside.join("before").exists(), line.starts_with("bun"));
+    }
+    p.write("package.json", json!({"scripts": {"test": "pytest"}}).to_string());
+    for line in ["node --run test -- red", "bun run test red"] {
+        assert!(p.run_line(line).first_failure().contains("test_faults"), "{line}");
+    }
+}
+
+#[test]
+fn pytests_own_report_settings_are_read_as_pytest_reads_them() {
+    let p = Bench::new();
+    p.install("pytest", &format!("report=$HOME/own.xml\n{PYTEST}"));
+    for options in
+        ["--junitxml=$HOME/own.xml", "--junitxml=${HOME}/own.xml", "--junitxml=~/own.xml"]
+    {
+        p.write("pytest.ini", format!("[pytest]\naddopts = {options}\n"));
+        assert_eq!(p.run("-- pytest").status, 0, "{options}");
+    }
+    p.write("pytest.ini", "[pytest]\naddopts = -q -p no:junitxml\n");
+    assert!(p.run("-- pytest").stderr.contains("<-o><addopts=-q><--junitxml="));
+}
+
+#[test]
+fn two_runs_that_share_a_report_take_turns() {
+    let p = Bench::new();
+    let script = "cp $REPORTS/junit/pytest-$COLOUR.xml out/junit.xml; echo started
+                  until [ $COLOUR = green ] || [ -e ../go ]; do sleep 0.05; done";
+    p.write("out/junit.xml", "");
+    p.declare(script, "report = 'out/junit.xml'");
+    let start = |colour, awaited: &str| {
+        let mut child = p.command("default").env("COLOUR", colour).spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.as_mut().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap().starts_with(awaited)));
+        child
+    };
+    let (red, green) = (start("red", "started"), start("green", "Waiting for another run"));
+    p.write("../go", "");
+    assert!(Ran::of(red).first_failure().contains("test_faults"));
+    assert_eq!(Ran::of(green).count("failed"), 0);
+}
+
+#[test]
+fn a_test_that_reads_its_input_does_not_wait() {
+    let p = Bench::new();
+    p.declare("cat; pytest", "");
+    let mut child = p.command("").stdin(Stdio::piped()).spawn().unwrap();
+    let _held_open = child.stdin.take();
+    assert_eq!(Ran::of(child).status, 0);
+}
+
+#[test]
+fn output_is_private_and_does_not_stay() {
+    let p = Bench::new();
+    let old = p.write_aged("../tmp/shipgate-run-a1B2c3.log", "", 200_000);
+    let others = p.write_aged("../tmp/shipgate-run-notes.log", "", 200_000);
+    let mut survivors = watch_for_survivors(&p);
+    let stubborn = "trap '' TERM; echo started; exec sleep 600";
+    let mut child = p.start(&format!("{HOLD_PIPE}; {stubborn}"));
+    assert!(!Path::new(&old).exists());
+    fs::remove_file(others).unwrap();
+    let modes = || {
+        let entries = fs::read_dir(p.outside.join("tmp")).unwrap();
+        Vec::from_iter(
+            entries.map(|it| it.unwrap().metadata().unwrap().permissions().mode() & 0o777),
+        )
+    };
+    assert_eq!(modes(), [0o700]);
+    signal(&child, "HUP");
+    assert!(!child.wait().unwrap().success() && survivors.wait().unwrap().success());
+    assert!(modes().is_empty());
+}
+
+#[test]
+fn a_test_task_that_comes_to_run_less_is_noted() {
+    let scripts = |test: &str| {
+        format!(
+            "{{\n  \"scripts\": {{\n    \"test\": \"{test}\",\n    \"all\": \"jest\",\n    \"fast\": \"jest -t fast\"\n  }}\n}}"
+        )
+    };
+    let recipes =
+        |test: &str| format!("test: {test}\nall:\n\tpytest\nfast:\n\tpytest tests/test_a.py\n");
+    for (file, before, after, is_noted) in [
+        ("Makefile", recipes("all"), recipes("fast"), true),
+        ("Makefile", recipes("all"), recipes("\n\t@$(MAKE) fast"), true),
+        ("Makefile", recipes("all"), recipes("\n\t@echo later"), true),
+        ("Makefile", recipes("all"), recipes("fast all"), false),
+        ("Makefile", recipes("\n\tpytest -q"), recipes("all"), false),
+        ("package.json", scripts("jest"), scripts("npm run fast"), true),
+        ("package.json", scripts("jest"), scripts("npm run all"), false),
+        (".rspec", "--color\n".into(), "--color\n--tag ~slow\n".into(), true),
+    ] {
+        let p = Project::new();
+        p.write(file, before);
+        p.commit();
+        p.write(file, &after);
+        assert_eq!(p.cli("audit").stdout.contains("harness_changed"), is_noted, "{after}");
+    }
 }
 
 #[test]

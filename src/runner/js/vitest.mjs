@@ -13,15 +13,29 @@ import { pathToFileURL } from "node:url";
  * @property {Reporter[]} reporters
  * @property {Vite} [vite] From version 3.
  * @property {Vite} server
+ * @property {{ cliOptions?: object }} config
  * @property {Load} [import] From version 3.
  * @property {{ executeId: Load }} runner
  */
 
-/** The built-in reporters of the copy of Vitest that is running. */
-async function builtInReporters() {
-  const { resolve } = createRequire(realpathSync(process.argv[1]));
-  const load = (/** @type {string} */ name) => import(pathToFileURL(resolve(name)).href);
-  return (await load("vitest/node")).ReportersMap ?? (await load("vitest/reporters")).ReportersMap;
+/**
+ * A part of the copy of Vitest that is running.
+ * @param {string} name
+ */
+function part(name) {
+  return import(pathToFileURL(createRequire(realpathSync(process.argv[1])).resolve(name)).href);
+}
+
+/**
+ * @param {Vitest} vitest
+ * @returns {Promise<Setting | Setting[] | undefined>}
+ */
+async function configuredReporters(vitest) {
+  const settings = (vitest.vite ?? vitest.server).config.test;
+  if (settings !== vitest.config) return settings?.reporters;
+  // From version 5 the command line's reporters have replaced them, so the file is read again.
+  const { resolveConfig } = await part("vitest/node");
+  return (await resolveConfig({ ...vitest.config.cliOptions, reporter: [] })).test.reporters;
 }
 
 export default class {
@@ -30,11 +44,11 @@ export default class {
     /** @type {Setting[]} */
     const settings = [["json", { outputFile: process.env.SHIPGATE_REPORT }]];
     if (vitest.reporters.length === 1) {
-      const own = [(vitest.vite ?? vitest.server).config.test?.reporters ?? []].flat();
+      const own = [(await configuredReporters(vitest)) ?? []].flat();
       const usual = process.env.GITHUB_ACTIONS === "true" ? ["default", "github-actions"] : ["default"];
       settings.unshift(.../** @type {Setting[]} */ (own.length > 0 ? own : usual));
     }
-    const builtIn = await builtInReporters();
+    const builtIn = (await part("vitest/node")).ReportersMap ?? (await part("vitest/reporters")).ReportersMap;
 
     /** @type {(setting: Setting) => Promise<Reporter>} */
     const create = async (setting) => {

@@ -7,40 +7,27 @@ use glob::{MatchOptions, Pattern};
 use toml_edit::{DocumentMut, Item};
 use yaml_rust2::{Yaml, YamlLoader};
 
+use crate::model::runner::Ecosystem;
 use crate::runner::own_settings::{item, read, read_toml, strings};
 use crate::runner::package_json::PackageJson;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ecosystem {
-    Python,
-    Cargo,
-    Go,
-    Maven,
-    Gradle,
-    Dotnet,
-    Ruby,
-    Php,
-    Node,
-}
-
-impl Ecosystem {
-    pub fn of_manifest(file: &Path) -> Option<Self> {
-        let name = file.file_name()?.to_str()?;
-        Some(match name.strip_suffix(".kts").unwrap_or(name) {
-            "pyproject.toml" | "setup.py" | "pytest.ini" => Self::Python,
-            "Cargo.toml" => Self::Cargo,
-            "go.mod" => Self::Go,
-            "pom.xml" => Self::Maven,
-            "build.gradle" | "settings.gradle" => Self::Gradle,
-            "Gemfile" => Self::Ruby,
-            "composer.json" => Self::Php,
-            "package.json" => Self::Node,
-            _ => match file.extension()?.to_str()? {
-                "sln" | "slnx" | "csproj" | "fsproj" | "vbproj" => Self::Dotnet,
-                _ => return None,
-            },
-        })
-    }
+/// `None` if the file is no manifest.
+pub fn ecosystem(file: &Path) -> Option<Ecosystem> {
+    let name = file.file_name()?.to_str()?;
+    Some(match name.strip_suffix(".kts").unwrap_or(name) {
+        "pyproject.toml" | "setup.py" | "pytest.ini" => Ecosystem::Python,
+        "Cargo.toml" => Ecosystem::Cargo,
+        "go.mod" => Ecosystem::Go,
+        "pom.xml" => Ecosystem::Maven,
+        "build.gradle" | "settings.gradle" => Ecosystem::Gradle,
+        "Gemfile" => Ecosystem::Ruby,
+        "composer.json" => Ecosystem::Php,
+        "package.json" => Ecosystem::Node,
+        _ => match file.extension()?.to_str()? {
+            "sln" | "slnx" | "csproj" | "fsproj" | "vbproj" => Ecosystem::Dotnet,
+            _ => return None,
+        },
+    })
 }
 
 #[derive(Default)]

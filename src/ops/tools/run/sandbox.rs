@@ -6,6 +6,7 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 use crate::ops::Workspace;
+use crate::runner::Temporary;
 
 /// Where a sandbox keeps the store from being written, runs are graded on a copy of it, which
 /// lasts as long as the directory that this returns.
@@ -16,7 +17,7 @@ pub fn copy_store_if_read_only(ws: &mut Workspace) -> io::Result<Option<TempDir>
     if can_add && (!store.is_file() || fs::File::options().append(true).open(&store).is_ok()) {
         return Ok(None);
     }
-    let copies = tempfile::tempdir()?;
+    let copies = Temporary::StoreCopy.directory()?;
     let copy = copies.path().join("store.db");
     for suffix in ["", "-wal"] {
         let with_suffix = |path: &Path| PathBuf::from(format!("{}{suffix}", path.display()));

@@ -1,0 +1,131 @@
+//! The commands that run a package's tests.
+//!
+//! The project's own test command always comes before one that is put together from the runner
+//! table, since it may check more. A package with no tests gets no command, since a suite that runs
+//! nothing can never pass.
+
+use super::package::Package;
+use super::signs::{is_installed, shows};
+use crate::model::runner::{Ecosystem, RUNNERS, Runner, Sign};
+use crate::runner::own_settings::read;
+use crate::runner::package_json::PackageJson;
+use crate::runner::{command, recipes, shell};
+
+pub struct Found {
+    pub command: String,
+    /// `None` for a test script that leads to no runner that `run` can follow.
+    pub runner: Option<&'static Runner>,
+}
+
+/// That of its unit tests, and that of its browser tests if the same command does not run both.
+pub fn of(package: &Package) -> Vec<Found> {
+    let (scripted, script) = node_script(package).unzip();
+    let scripted = scripted.unwrap_or_default();
+    let own = script.map(|command| Found { command, runner: scripted.first().copied() });
+    let usual = own.or_else(|| {
+        let guess = guessed(package, false)?;
+        let own = composer_script(package).or_else(|| recipes::test_command(&package.path("")));
+        Some(Found { command: own.unwrap_or(guess.command), ..guess })
+    });
+    let is_scripted = |found: &Found| found.runner.is_some_and(|it| scripted.contains(&it));
+    usual.into_iter().chain(guessed(package, true).filter(|it| !is_scripted(it))).collect()
+}
+
+/// Whether the outer package's command takes in the tests of the inner one.
+pub fn runs_tests_of(outer: &Package, inner: &Package) -> bool {
+    let has_script = |it: PackageJson| it.test_script().is_some();
+    match outer.ecosystem {
+        Ecosystem::Maven | Ecosystem::Gradle | Ecosystem::Dotnet => !of(outer).is_empty(),
+        Ecosystem::Node if !inner.package_json().is_some_and(has_script) => {
+            node_script(outer).is_some()
+                || shows(outer, &Sign::File("jest.config.* vitest.config.* vitest.workspace.*"))
+        }
+        _ => false,
+    }
+}
+
+/// The runners that the package's own script leads to, and the command that runs the script.
+fn node_script(package: &Package) -> Option<(Vec<&'static Runner>, String)> {
+    let manifest = package.package_json().filter(|_| shows(package, &Sign::ScriptTests))?;
+    let (script, words) = match (manifest.test_script(), package_manager(package)) {
+        // `bun test` is Bun's own runner.
+        (Some(script), "bun") => (script, "bun run test".to_owned()),
+        (Some(script), manager) => (script, format!("{manager} test")),
+        (None, manager) => (manifest.script("test:unit")?, format!("{manager} run test:unit")),
+    };
+    let runners = manifest.runners_in(script);
+    // Its members have suites of their own.
+    (!runners.is_empty() || !manifest.passes_test_to_members()).then_some((runners, words))
+}
+
+/// `run` cannot follow Composer into a script, so a script that only starts a runner is run itself.
+fn composer_script(package: &Package) -> Option<String> {
+    let text = read(&package.path("composer.json")).filter(|_| package.ecosystem == Ecosystem::Php);
+    let manifest: serde_json::Value = serde_json::from_str(&text?).ok()?;
+    let script = manifest.get("scripts")?.get("test")?;
+    let line = script.as_str().unwrap_or_default().trim_start_matches("@php ");
+    match &shell::commands(line)[..] {
+        [only] if command::recognise(&only.words).is_some() => Some(launched(package, line)),
+        _ => is_installed("composer").then(|| "composer test".to_owned()),
+    }
+}
+
+fn guessed(package: &Package, for_browsers: bool) -> Option<Found> {
+    let fits =
+        |it: &&Runner| it.ecosystem == package.ecosystem && it.is_for_browsers == for_browsers;
+    RUNNERS.iter().filter(fits).find_map(|runner| {
+        let usage = runner.usages.iter().find(|usage| shows(package, &Sign::All(usage.signs)))?;
+        Some(Found { command: launched(package, usage.command), runner: Some(runner) })
+    })
+}
+
+/// The command, behind whatever starts its program in this package.
+fn launched(package: &Package, command: &str) -> String {
+    let program = command.split(' ').next().unwrap_or_default();
+    match package.ecosystem {
+        Ecosystem::Python => python(package, command),
+        Ecosystem::Node if !matches!(program, "node" | "bun") => match package_manager(package) {
+            "npm" => format!("npx {command}"),
+            "bun" => format!("bunx {command}"),
+            "pnpm" => format!("pnpm exec {command}"),
+            other => format!("{other} {command}"),
+        },
+        Ecosystem::Php if !program.contains('/') => {
+            let is_global = !package.has(&format!("vendor/bin/{program}")) && is_installed(program);
+            format!("{}{command}", if is_global { "" } else { "vendor/bin/" })
+        }
+        _ => command.to_owned(),
+    }
+}
+
+/// With the project's own Python, or else the one that has pytest.
+fn python(package: &Package, arguments: &str) -> String {
+    let is_used = |name: &&str| package.above(&format!("{name}.lock")).is_some();
+    if let Some(manager) =
+        ["uv", "poetry", "pdm"].into_iter().filter(is_used).find(|it| is_installed(it))
+    {
+        return format!("{manager} run python {arguments}");
+    }
+    let needed = if arguments == "-m pytest" { "pytest" } else { "python" };
+    let in_environment = |dir| package.above(&format!("{dir}/bin/{needed}"));
+    if let Some(program) = [".venv", "venv"].into_iter().find_map(in_environment) {
+        return format!("{}python {arguments}", program.trim_end_matches(needed));
+    }
+    let folder_of = |program| Some(which::which(program).ok()?.parent()?.to_owned());
+    let folder = folder_of(needed);
+    let python =
+        ["python3", "python"].into_iter().find(|it| folder.is_none() || folder_of(it) == folder);
+    python.map_or(needed.to_owned(), |python| format!("{python} {arguments}"))
+}
+
+/// npm can run the scripts of a project whose own manager is not installed.
+fn package_manager(package: &Package) -> &'static str {
+    const LOCKS: [(&str, &str); 3] =
+        [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock"), ("bun", "bun.lock bun.lockb")];
+    let named = PackageJson::read(package.root).and_then(|manifest| manifest.package_manager);
+    let is_used = |&(name, lock): &(&str, &'static str)| {
+        let is_named = named.as_ref().is_some_and(|named| named.starts_with(name));
+        (is_named || shows(package, &Sign::FileAbove(lock))) && is_installed(name)
+    };
+    LOCKS.into_iter().find(is_used).map_or("npm", |(name, _)| name)
+}
