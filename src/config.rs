@@ -1,13 +1,10 @@
 //! `shipgate.toml`, and the built-in patterns that say which files are content and which are tests.
 
-use std::cell::RefCell;
-use std::ffi::OsString;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
-use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use indexmap::IndexMap;
 use serde::de::Error as _;
@@ -42,6 +39,18 @@ const TESTS: &str = "
     test_*.* *_test.* *_tests.* *_spec.* *.test.* *.spec.* *.cy.* test.* tests.*
     *Test.{java,kt,cs,php,scala,swift} *Tests.{java,kt,cs,swift} *IT.java *.feature *.bats *.t
     *.snap *.ambr *.golden *.approved.* *.verified.* shipgate.toml";
+
+/// The names and folders of Markdown files that are written for people, or for their agents.
+static DOCUMENTATION: LazyLock<Gitignore> = LazyLock::new(|| {
+    built_in(
+        "README* Readme* readme* CHANGE* Change* change* HISTORY* History* NEWS* RELEAS* UPGRAD*
+        CONTRIBUT* CODE_OF_CONDUCT* SECURITY* AUTHORS* LICEN[CS]E* Licen[cs]e* licen[cs]e* NOTICE*
+        ARCHITECTURE* DESIGN* TODO* AGENTS* CLAUDE* GEMINI*
+        doc/ docs/ Docs/ documentation/ manual/ guide/ guides/ wiki/ adr/ rfcs/ changelog.d/
+        .changeset/ .github/ .gitlab/ .claude/ .codex/ .cursor/ .gemini/",
+        std::iter::empty(),
+    )
+});
 
 /// Every path given to it is relative to the worktree's root.
 #[derive(Debug, Default, Deserialize)]
@@ -99,15 +108,17 @@ impl Config {
         })
     }
 
-    /// Prose outside the tests is ignored unless a pattern takes it back. The file cannot ignore
-    /// itself, or an edit to it could hide any other.
+    /// The file cannot ignore itself, or an edit to it could hide any other.
     pub fn ignores(&self, path: &Path) -> bool {
-        let name = path.as_os_str();
-        match self.ignore.matcher.matched_path_or_any_parents(path, false) {
-            _ if name == FILE_NAME || name == USUAL_BASELINE => name == USUAL_BASELINE,
-            Match::None => is_prose(path) && !self.is_test(path),
-            listed => listed.is_ignore(),
-        }
+        let (name, listed) = (path.as_os_str(), self.ignore.matches(path));
+        name == USUAL_BASELINE || (listed && name != FILE_NAME)
+    }
+
+    /// Documentation outside the tests, unless a pattern with `!` takes it back.
+    pub fn is_documentation(&self, path: &Path) -> bool {
+        is_prose(path)
+            && !self.is_test(path)
+            && !self.ignore.matcher.matched_path_or_any_parents(path, false).is_whitelist()
     }
 
     /// Whether a suite's results depend on this file. One under no suite's `paths` may matter to all.
@@ -196,7 +207,7 @@ pub fn is_lock_file(path: &Path) -> bool {
             .any(|ending| name.ends_with(ending))
 }
 
-/// Markdown, reStructuredText and licences.
+/// Licences, reStructuredText, and Markdown that is documentation by its name or its folder.
 pub fn is_prose(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let (stem, ending) = name.rsplit_once('.').unwrap_or((name, ""));
@@ -206,7 +217,11 @@ pub fn is_prose(path: &Path) -> bool {
             .any(|known| stem.to_uppercase().split(['-', '_', '.']).next() == Some(known))
     };
     match &*ending.to_lowercase() {
-        "md" | "markdown" | "rst" => true,
+        "md" | "markdown" => {
+            let is_shouted = stem == stem.to_uppercase() && path.components().count() == 1;
+            is_shouted || DOCUMENTATION.matched_path_or_any_parents(path, false).is_ignore()
+        }
+        "rst" => true,
         // A script named `license` has no ending either.
         "" => is_licence() && stem == stem.to_uppercase(),
         ending => matches!(ending, "txt" | "0" | "mit" | "apache" | "lesser") && is_licence(),
@@ -215,19 +230,7 @@ pub fn is_prose(path: &Path) -> bool {
 
 pub fn is_litter(path: &Path) -> bool {
     static USUAL: LazyLock<Gitignore> = LazyLock::new(|| built_in(LITTER, runner::litter()));
-    thread_local! {
-        /// Untracked files come by the folder.
-        static LAST_FOLDER: RefCell<(OsString, bool)> = RefCell::default();
-    }
-    let folder = path.parent().unwrap_or(path).as_os_str();
-    let is_in_litter = LAST_FOLDER.with_borrow_mut(|(last, is_litter)| {
-        if last != folder {
-            (*last, *is_litter) =
-                (folder.into(), USUAL.matched_path_or_any_parents(folder, true).is_ignore());
-        }
-        *is_litter
-    });
-    is_in_litter || USUAL.matched(path, false).is_ignore()
+    USUAL.matched_path_or_any_parents(path, false).is_ignore()
 }
 
 fn built_in(patterns: &'static str, of_runners: impl Iterator<Item = &'static str>) -> Gitignore {
@@ -275,6 +278,19 @@ mod tests {
         ] {
             assert!(!is_litter(Path::new(path)), "{path}");
         }
+    }
+
+    #[test]
+    fn markdown_is_documentation_only_by_its_name_or_folder() {
+        let config = Config::parse("ignore = ['!docs/doctest.md']").unwrap();
+        let is_documentation = |path| config.is_documentation(Path::new(path));
+        let prose = ["NOTES.md", "web/readme.md", "docs/a/b.md", "a.rst", "LICENSE-MIT"];
+        let input =
+            ["prompt.md", "skills/a/SKILL.md", "tests/README.md", "docs/doctest.md", "docs/a.py"];
+        assert_eq!(
+            (prose.map(is_documentation), input.map(is_documentation)),
+            ([true; 5], [false; 5])
+        );
     }
 
     #[test]

@@ -85,7 +85,7 @@ pub enum Command {
         #[arg(allow_hyphen_values = true)]
         line: String,
     },
-    /// Import reports and say whether the code is ready; with none, grade the latest run
+    /// Import reports and say whether the code is ready; with none, judge the files as they are
     #[command(after_help = "\
 Examples:
   pytest --junitxml=junit.xml; shipgate verify junit.xml --exit-code $?
@@ -132,6 +132,13 @@ Exit status: 0 nothing blocks, 2 could not look, 4 a finding blocks.")]
         #[arg(long, value_name = "REV")]
         base: Option<Label>,
     },
+    /// Take the files as they are for the base, and close an abandoned session
+    #[command(after_help = "Example:\n  shipgate adopt --reason 'I removed those tests myself'")]
+    Adopt {
+        /// Why, for the log
+        #[arg(long)]
+        reason: Reason,
+    },
     /// List runs, newest first
     Runs {
         /// Only this suite's
@@ -148,7 +155,7 @@ Examples:
     Show {
         #[command(flatten)]
         run: Run,
-        /// Only these; missing lists the frozen, owed and reference cases that the run lacks
+        /// Only these; missing lists the cases that the run should have had
         #[arg(long, value_parser = one_of::<Listing>())]
         status: Option<Listing>,
         /// Only failures of this kind
@@ -223,8 +230,8 @@ Examples:
     },
     /// Record a release of a ready run; it tags, pushes and deploys nothing
     Ship {
-        #[command(flatten)]
-        run: Run,
+        /// A run's id [default: the one that speaks for the files as they are]
+        run: Option<RunId>,
         /// The release's name
         #[arg(long)]
         version: Option<Label>,

@@ -12,7 +12,8 @@ use crate::mcp;
 use crate::model::error::{ErrorCode, Result};
 use crate::model::ids::RunId;
 use crate::model::word::Word;
-use crate::ops::{self, Workspace, variable};
+use crate::ops::{self, Graded, Workspace, variable};
+use crate::reply::Reply;
 use crate::reply::tool_names::ToolNaming;
 use crate::runner::step;
 
@@ -60,6 +61,7 @@ pub fn run(cli: Cli) -> Result<Exit> {
             let args = ops::Accept { finding_ids: findings, reason, base };
             output::reply(format, &ops::accept(&workspace()?, args)?)?;
         }
+        Command::Adopt { reason } => output::reply(format, &ops::adopt(&workspace()?, &reason)?)?,
         Command::Runs { suite, page } => {
             let reply = ops::list_runs(
                 &workspace()?,
@@ -112,13 +114,13 @@ pub fn run(cli: Cli) -> Result<Exit> {
         }
         Command::Ship { run, version, accept, reason } => {
             let args = ops::Ship {
-                test_run_id: run.id,
+                test_run_id: run.clone().unwrap_or_else(RunId::latest),
                 version,
                 session_id: None,
                 accept: Some(accept.into_iter().map(Word).collect()),
                 reason,
             };
-            return ship(&workspace()?, args, format);
+            return ship(&workspace()?, args, run, format);
         }
         Command::Log => output::either(format, &ops::log(&workspace()?)?, render::log)?,
         Command::Prune { keep, dry_run } => {
@@ -167,11 +169,10 @@ fn open(root: Option<PathBuf>, format: Format) -> Result<Workspace> {
 fn verify(ws: &Workspace, args: args::Verify, format: Format) -> Result<Exit> {
     let args::Verify { reports, run, suite, exit_code, accept } = args;
     let reply = if reports.is_empty() {
-        let test_run_id = match (run, suite) {
-            (None, Some(suite)) => ops::latest_of_suite(ws, &suite)?,
-            (run, _) => run.unwrap_or_else(RunId::latest),
-        };
-        ops::verify(ws, ops::Verify { test_run_id, session_id: None })?
+        match (run, suite) {
+            (None, Some(suite)) => graded(ws, Some(ops::latest_of_suite(ws, &suite)?))?,
+            (run, _) => graded(ws, run)?,
+        }
     } else {
         let args = ops::Import {
             paths: reports,
@@ -186,14 +187,21 @@ fn verify(ws: &Workspace, args: args::Verify, format: Format) -> Result<Exit> {
     Ok(Exit::of_run(&reply.body, &accept))
 }
 
+/// Of a run, or else of the files that are checked out.
+fn graded(ws: &Workspace, run: Option<RunId>) -> Result<Reply<Graded>> {
+    match run {
+        Some(test_run_id) => ops::verify(ws, ops::Verify { test_run_id, session_id: None }),
+        None => ops::verify_present(ws),
+    }
+}
+
 /// A refusal exits with the status that `verify` would give.
-fn ship(ws: &Workspace, args: ops::Ship, format: Format) -> Result<Exit> {
-    let run = args.test_run_id.clone();
-    match ops::ship(ws, args) {
+fn ship(ws: &Workspace, args: ops::Ship, run: Option<RunId>, format: Format) -> Result<Exit> {
+    match if run.is_some() { ops::ship(ws, args) } else { ops::ship_present(ws, args) } {
         Ok(reply) => output::reply(format, &reply).map(|()| Exit::Success),
         Err(error) if error.code == ErrorCode::NotShippable => {
             output::error(format, &error);
-            Ok(match ops::verdict_of(ws, &run)?.into() {
+            Ok(match graded(ws, run)?.body.snapshot.verdict.into() {
                 Exit::Success => Exit::NotReady,
                 unpassed => unpassed,
             })

@@ -18,7 +18,9 @@ pub enum Exit {
 impl Exit {
     pub fn of_run(graded: &Graded, accepted: &[ConcernCode]) -> Self {
         match graded.snapshot.verdict {
-            Verdict::Pass if graded.assessed.obstacles(accepted).next().is_some() => Self::NotReady,
+            Verdict::Pass if graded.assessed().obstacles(accepted).next().is_some() => {
+                Self::NotReady
+            }
             verdict => verdict.into(),
         }
     }

@@ -11,7 +11,7 @@ use super::render::style;
 use crate::model::error::Result;
 use crate::model::ids::Suite;
 use crate::model::text::{one_line, plain};
-use crate::ops::{self, WhatToRun, Workspace};
+use crate::ops::{self, RunOptions, WhatToRun, Workspace};
 use crate::runner::Echo;
 
 #[derive(Args)]
@@ -27,6 +27,9 @@ pub struct RunTests {
     /// The suite that COMMAND runs [default: the one that fits it]
     #[arg(long)]
     suite: Option<Suite>,
+    /// Judge the change since the merge base with this revision, as in CI
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
     /// Send the runner's output to a log file, and not to standard error
     #[arg(long, short)]
     quiet: bool,
@@ -36,13 +39,14 @@ pub struct RunTests {
 }
 
 pub fn run(ws: &mut Workspace, args: RunTests, format: Format) -> Result<Exit> {
-    let RunTests { suites, suite, quiet, command } = args;
+    let RunTests { suites, suite, base, quiet, command } = args;
     let what = if command.is_empty() {
         WhatToRun::Suites(suites.into_iter().chain(suite).collect())
     } else {
         WhatToRun::Command { words: command, suite }
     };
-    let reply = ops::run(ws, what, if quiet { Echo::Off } else { Echo::On }, &|line| tell(line))?;
+    let echo = if quiet { Echo::Off } else { Echo::On };
+    let reply = ops::run(ws, what, &RunOptions { echo, base: base.as_deref(), tell: &tell })?;
     let graded = &reply.body.graded;
     output::verdict(format, &reply, || ops::review(ws, graded))?;
     for remark in &reply.body.remarks {

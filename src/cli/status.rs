@@ -74,7 +74,7 @@ impl SetUp {
 
 impl Overview {
     fn text(&self) -> String {
-        let ops::Status { branch, base, changed_files, suites, verdict, blocks, notes } =
+        let ops::Status { ready, branch, base, changed_files, suites, verdict, blocks, notes } =
             &self.status;
         let suites = suites.iter().map(|suite| {
             let due = if suite.due { "due" } else { "not due" };
@@ -89,6 +89,7 @@ impl Overview {
             section("Suites", suites.collect(), "none declared in shipgate.toml"),
             section("Base", base.collect(), "none"),
             section("Last run", Vec::from_iter(verdict.clone()), "none on this code"),
+            section("Ready", Vec::new(), if *ready { "yes" } else { "no" }),
             section("Blocks", blocks.clone(), "nothing"),
             section("Notes", notes.clone(), "none"),
         ];

@@ -1,10 +1,33 @@
 //! The content of a worktree, and how two contents differ.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
+
+use crate::model::ids::Commit;
+
+/// A file's [version](File::version), or None where there is no such file.
+pub type Version = Option<u64>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileChange {
+    pub before: Version,
+    pub after: Version,
+}
+
+/// How two sets of files differ.
+pub type FileChanges = BTreeMap<BString, FileChange>;
+
+/// A commit, with the files that were uncommitted on it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Checkout {
+    /// None before the first commit.
+    pub commit: Option<Commit>,
+    pub uncommitted: FileChanges,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
@@ -22,19 +45,6 @@ pub struct Content {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fingerprint(pub u128);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
-    pub path: BString,
-    pub kind: ChangeKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ChangeKind {
-    Added,
-    Modified { from: u64 },
-    Deleted,
-}
-
 impl Content {
     pub fn new(mut files: Vec<File>) -> Self {
         // Stable sorting is quick on git's listing, which is all but sorted.
@@ -51,9 +61,20 @@ impl Content {
         Some(self.files[position].version)
     }
 
-    pub fn fingerprint(&self) -> Fingerprint {
+    /// With these files in place of its own.
+    pub fn with<'a>(&self, others: impl Iterator<Item = (&'a BString, Version)>) -> Self {
+        let others: BTreeMap<_, _> = others.collect();
+        let kept = self.files.iter().filter(|file| !others.contains_key(&file.path)).cloned();
+        let put = others
+            .iter()
+            .filter_map(|(&path, &version)| Some(File { path: path.clone(), version: version? }));
+        Self::new(kept.chain(put).collect())
+    }
+
+    /// Of the files that are `wanted`.
+    pub fn fingerprint(&self, wanted: impl Fn(&BString) -> bool) -> Fingerprint {
         let mut hasher = Xxh3::new();
-        for file in &self.files {
+        for file in self.files.iter().filter(|file| wanted(&file.path)) {
             hasher.update(&file.path);
             hasher.update(&[0]);
             hasher.update(&file.version.to_le_bytes());
@@ -61,24 +82,26 @@ impl Content {
         Fingerprint(hasher.digest128())
     }
 
-    pub fn changes_since(&self, earlier: &Self) -> Vec<Change> {
+    pub fn changes_since(&self, earlier: &Self) -> FileChanges {
         let mut changes = Vec::new();
-        let mut note = |file: &File, kind| changes.push(Change { path: file.path.clone(), kind });
+        let mut note = |path: &BString, before, after| {
+            changes.push((path.clone(), FileChange { before, after }))
+        };
         let (mut then, mut now) = (earlier.files.iter().peekable(), self.files.iter().peekable());
         while let (Some(&old), Some(&new)) = (then.peek(), now.peek()) {
             let order = old.path.cmp(&new.path);
             match order {
-                Ordering::Less => note(old, ChangeKind::Deleted),
-                Ordering::Greater => note(new, ChangeKind::Added),
+                Ordering::Less => note(&old.path, Some(old.version), None),
+                Ordering::Greater => note(&new.path, None, Some(new.version)),
                 Ordering::Equal if old.version == new.version => {}
-                Ordering::Equal => note(new, ChangeKind::Modified { from: old.version }),
+                Ordering::Equal => note(&new.path, Some(old.version), Some(new.version)),
             }
             then.next_if(|_| order.is_le());
             now.next_if(|_| order.is_ge());
         }
-        then.for_each(|old| note(old, ChangeKind::Deleted));
-        now.for_each(|new| note(new, ChangeKind::Added));
-        changes
+        then.for_each(|old| note(&old.path, Some(old.version), None));
+        now.for_each(|new| note(&new.path, None, Some(new.version)));
+        changes.into_iter().collect()
     }
 }
 
@@ -101,6 +124,7 @@ impl<P: ToString> FromIterator<P> for FileList {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::grade::testing::changes;
 
     fn content(files: &[(&str, u64)]) -> Content {
         let file = |&(path, version): &(&str, u64)| File { path: path.into(), version };
@@ -111,20 +135,15 @@ mod tests {
     fn changes_are_found_at_both_ends_and_between() {
         let then = content(&[("a", 1), ("c", 1), ("d", 1), ("z", 1)]);
         let now = content(&[("d", 2), ("b", 1), ("c", 1)]);
-        let listed = |changes: Vec<Change>| -> Vec<_> {
-            changes.iter().map(|change| format!("{} {:?}", change.path, change.kind)).collect()
-        };
-        assert_eq!(
-            listed(now.changes_since(&then)),
-            ["a Deleted", "b Added", "d Modified { from: 1 }", "z Deleted"]
-        );
-        assert_eq!(now.files()[0].path, "b");
-        assert_eq!(listed(then.changes_since(&now))[3], "z Added");
+        assert_eq!(now.changes_since(&then), changes("a:1>0 b:0>1 d:1>2 z:1>0"));
+        assert_eq!(then.changes_since(&now), changes("a:0>1 b:1>0 d:2>1 z:0>1"));
+        let back = now.changes_since(&then);
+        assert_eq!(now.with(back.iter().map(|(path, change)| (path, change.before))), then);
     }
 
     #[test]
     fn the_fingerprint_follows_names_and_bytes_but_not_order() {
-        let print = |files| content(files).fingerprint();
+        let print = |files| content(files).fingerprint(|_| true);
         assert_eq!(print(&[("a", 1), ("b", 2)]), print(&[("b", 2), ("a", 1)]));
         assert_ne!(print(&[("a", 1)]), print(&[("a", 2)]));
         assert_ne!(print(&[("a", 1)]), print(&[("b", 1)]));

@@ -21,6 +21,8 @@ pub struct ContentResults {
     pub failed_at: Option<Timestamp>,
     pub ever_failed: CaseSet,
     pub has_report: bool,
+    /// The suite's own command has run to its end.
+    pub ran_own_command: bool,
     /// The results were once all that the suite required.
     pub was_whole: bool,
     /// Failures that became passes while only `edited_tests` changed.
@@ -90,6 +92,13 @@ impl ContentResults {
             run_errors: self.run_errors.clone(),
             ..Results::default()
         }
+    }
+
+    /// What a run with these results is judged by. Unless the content `is_known`, there is no
+    /// telling that earlier runs were of the same code.
+    pub fn counted_with(&self, own: &Results, is_known: bool) -> Results {
+        let all = self.combined();
+        if is_known { all } else { all.without(&(all.all() - &own.all())) }
     }
 
     /// The cases that failed on this content and never passed there afterwards.

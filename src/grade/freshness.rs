@@ -1,10 +1,12 @@
 //! Whether a report was written for the code as it is at its import.
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
+use foldhash::HashSet;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::content::FileList;
+use super::content::{FileChange, FileChanges, FileList};
+use crate::config;
 
 /// File times are coarse, and reports that are copied together get theirs in any order.
 const SLACK: SignedDuration = SignedDuration::from_secs(5);
@@ -76,6 +78,24 @@ pub fn of_known_report(then: Option<Staleness>, changed: Option<FileList>) -> Op
 pub fn as_of(written: Timestamp, first_imported: Option<Timestamp>) -> Timestamp {
     let latest = written.checked_add(SLACK).unwrap_or(Timestamp::MAX);
     first_imported.map_or(latest, |imported| imported.min(latest))
+}
+
+/// The files that were not the same throughout a run. One that was `rewritten` and is as it was may
+/// have been stashed for a while, unless the suite generates it, as it then did the `last_time` too.
+pub fn changed_during_run(
+    changes: &FileChanges,
+    rewritten: &[BString],
+    git_has_moved: bool,
+    last_time: &[BString],
+) -> Vec<BString> {
+    // Many tools write their lock file when they first run.
+    let is_new_lock = |path: &BString, change: &FileChange| {
+        change.before.is_none() && config::is_lock_file(&path.to_path_lossy())
+    };
+    let changed = changes.iter().filter(|(path, change)| !is_new_lock(path, change));
+    let generated: HashSet<_> = last_time.iter().filter(|_| !git_has_moved).collect();
+    let swapped = rewritten.iter().filter(|path| !generated.contains(path));
+    changed.map(|(path, _)| path).chain(swapped).cloned().collect()
 }
 
 /// A report keeps the red exit code that it first came with.

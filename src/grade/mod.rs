@@ -9,13 +9,17 @@ pub mod content;
 pub mod content_results;
 pub mod criteria;
 pub mod definitions;
+pub mod failures;
+pub mod file_kinds;
 pub mod freshness;
 pub mod ledger;
 pub mod plan;
 pub mod readiness;
 pub mod results;
 pub mod session;
+pub mod since_run;
 pub mod stop;
+pub mod turns;
 pub mod verdict;
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The session's state machine.
 
 use crate::grade::verdict::Action;
+use crate::model::ids::Branch;
 
 #[derive(
     Clone,
@@ -32,14 +33,40 @@ pub enum Event {
     RunOpened,
     /// A verdict takes the session through `VERIFY` and on, in one step.
     Graded(Action),
+    /// The results pass, but something blocks.
+    NotReady,
     Shipped,
+}
+
+impl Event {
+    pub fn of_verdict(action: Action, is_ready: bool) -> Self {
+        if action == Action::Ship && !is_ready { Self::NotReady } else { Self::Graded(action) }
+    }
+}
+
+/// How far a session has got with its criteria.
+pub struct Progress {
+    pub state: State,
+    pub criteria: u32,
+    /// How many it had when they were last all met, or were given up.
+    pub closed_criteria: u32,
+    /// Where they were met, while that work is still part of the change.
+    pub met_on: Option<Branch>,
+}
+
+impl Progress {
+    /// Whether its criteria bind every judgement in its worktree, and not only calls that name it.
+    pub fn is_open(&self, branch: &Branch) -> bool {
+        self.state != State::Done
+            && (self.criteria > self.closed_criteria || self.met_on.as_ref() == Some(branch))
+    }
 }
 
 /// None where the event leaves the session alone.
 pub fn transition(state: State, event: Event) -> Option<State> {
     use State::{Author, Code, Done, Plan, Repair, Ship, Verify};
     match (state, event) {
-        (Done, _) => None,
+        (Done, _) | (_, Event::NotReady) => None,
         (_, Event::FeatureStarted) => Some(Code),
         (_, Event::CasesTied) => Some(Author),
         (Plan | Ship, Event::RunOpened) => Some(Code),
@@ -68,6 +95,7 @@ mod tests {
             (Event::Graded(Action::RepairTest), "- REPAIR REPAIR REPAIR REPAIR - -"),
             (Event::Graded(Action::RepairCode), "- CODE CODE CODE CODE - -"),
             (Event::Graded(Action::AddCoverage), "- CODE CODE CODE CODE - -"),
+            (Event::NotReady, "- - - - - - -"),
             (Event::Shipped, "DONE DONE DONE DONE DONE DONE -"),
         ];
         for (event, expected) in table {

@@ -8,13 +8,18 @@ use jiff::Timestamp;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::classify::{Bucket, Cause, Signature};
-use crate::grade::content::FileList;
+use crate::grade::audit::{Finding, FindingKind, TestChange};
+use crate::grade::base::history::{Ancestry, CommitFacts, ReflogEntry, ReflogLine};
+use crate::grade::content::{FileChange, FileChanges, FileList};
 use crate::grade::criteria::{Criterion, Waiver};
+use crate::grade::failures::failure::{FailureKind, PastFailure, Stage};
+use crate::grade::failures::work::Work;
 use crate::grade::ledger::rename::Rename;
 use crate::grade::results::{FailedCase, Results};
 use crate::grade::verdict::{Grading, Origin, Snapshot};
 use crate::model::case::{CaseId, Failure, Outcome, Phase};
 use crate::model::case_set::{CaseNo, CaseSet};
+use crate::model::ids::{Commit, FindingId, RunNo, Suite, WorktreeKey};
 
 pub fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() }
@@ -36,6 +41,62 @@ pub fn files(paths: &[&str]) -> FileList {
     FileList { first: paths.iter().map(ToString::to_string).collect(), count: paths.len() as u64 }
 }
 
+/// `PATH:BEFORE>AFTER` for each file, with 0 for one that is not there.
+pub fn changes(spec: &str) -> FileChanges {
+    let version = |number: &str| Some(number.parse().unwrap()).filter(|&number| number != 0);
+    let change = |spec: &str| {
+        let (path, versions) = spec.split_once(':').unwrap();
+        let (before, after) = versions.split_once('>').unwrap();
+        (path.into(), FileChange { before: version(before), after: version(after) })
+    };
+    spec.split_whitespace().map(change).collect()
+}
+
+/// In run 1, on `main` at the commit `failed`, with the file `a` changed.
+pub fn past_failure(cases: &[u32]) -> PastFailure {
+    let Work { worktree, branch, files, .. } = work("a:1>2");
+    PastFailure {
+        no: None,
+        run: RunNo(1),
+        at: at(1),
+        suite: Suite::default(),
+        kind: FailureKind::OldTests,
+        worktree,
+        branch,
+        commit: Some(commit("failed")),
+        was_uncommitted: false,
+        changed: files,
+        stage: Stage::InProgress,
+        failed: set(cases),
+        owed: set(cases),
+        namesakes: set(&[]),
+    }
+}
+
+/// On `main`, with these [`changes`].
+pub fn work(files: &str) -> Work {
+    let unknown = Work::unknown(WorktreeKey(String::new()), "main".parse().unwrap());
+    Work { files: changes(files), is_base_unknown: false, ..unknown }
+}
+
+pub fn commit(name: &str) -> Commit {
+    name.parse().unwrap()
+}
+
+/// `COMMIT:PARENT,PARENT` for each commit, newest first.
+pub fn ancestry(spec: &str) -> Ancestry {
+    let with_parents = |spec: &str| {
+        let (name, parents) = spec.split_once(':').unwrap();
+        let parents = parents.split(',').map(commit).collect();
+        (commit(name), CommitFacts { parents, ..CommitFacts::default() })
+    };
+    Ancestry(spec.split_whitespace().map(with_parents).collect())
+}
+
+pub fn reflog_line(name: &str, at: i64, message: &str) -> ReflogLine {
+    ReflogLine { entry: ReflogEntry { commit: commit(name), at }, message: message.to_owned() }
+}
+
 /// `FILE|SCOPE|…|NAME`, with `!` after it for a test that is always skipped and `?` for one that may be.
 pub fn outline(spec: &str) -> TestOutline {
     let skip = match spec.chars().last() {
@@ -51,6 +112,32 @@ pub fn outline(spec: &str) -> TestOutline {
 
 pub fn test_key(spec: &str) -> TestKey {
     TestKey::of(&outline(spec).name)
+}
+
+/// An edit of a test, or its addition.
+pub fn test_change(before: Option<&str>, after: &str) -> TestChange {
+    let (before, after) = (before.map(outline), Some(outline(after)));
+    TestChange { before, after, is_edited: true, checks_intact: true }
+}
+
+/// A note about a test.
+pub fn finding(kind: FindingKind, test: &str) -> Finding {
+    let name = outline(test).name;
+    Finding {
+        id: FindingId::of(test_key(test).0 ^ ((kind as u64) << 32)),
+        kind,
+        blocking: false,
+        file: name.file.clone(),
+        line: 1,
+        test: None,
+        detail: String::new(),
+        before: None,
+        after: None,
+        test_before: Some(name.clone()),
+        test_after: Some(name),
+        replaces_input: false,
+        went_with_code: false,
+    }
 }
 
 pub fn inventory(specs: &[&str]) -> Inventory {

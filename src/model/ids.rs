@@ -143,3 +143,7 @@ pub struct RunNo(pub i64);
 /// One state of a worktree's files, as the store numbers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ContentNo(pub i64);
+
+/// Tells a store's worktrees apart, even after the repository has been moved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WorktreeKey(pub String);

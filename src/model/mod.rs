@@ -2,6 +2,7 @@
 
 pub mod case;
 pub mod case_set;
+pub mod decision;
 pub mod error;
 pub mod facts;
 pub mod ids;

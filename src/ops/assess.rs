@@ -1,156 +1,217 @@
-//! Gathers what the rules need to know of a stored run, and asks them.
+//! Gathers what the rules need to know from the store, and asks them.
 
 use std::sync::LazyLock;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
 
+use super::base::{BaseKind, CUT_OFF};
 use super::branch::BranchLedgers;
-use super::change::ObservedChange;
-use super::context::RunContext;
-use super::graded::{Graded, GradingInputs};
-use super::{Workspace, base, cases};
+use super::cases;
+use super::graded::{Graded, GradingInputs, Judgement};
+use super::observed::Observed;
+use super::workspace::Workspace;
 use crate::config::Config;
+use crate::grade::audit::Finding;
 use crate::grade::content_results::ContentResults;
-use crate::grade::criteria::{Criterion, Waivers};
+use crate::grade::criteria::Waivers;
 use crate::grade::definitions::CaseSources;
+use crate::grade::failures::failure::{PastFailure, Stage};
 use crate::grade::ledger::retirement::Retirement;
 use crate::grade::readiness::findings::{FindingFacts, OpenFindings};
-use crate::grade::readiness::{self, ChangesSinceRun, ContentFacts, Facts, Readiness, SuiteFacts};
+use crate::grade::readiness::{
+    self, ChangesSinceRun, ContentFacts, Facts, RunFacts, RunOnContent, SuiteFacts,
+};
 use crate::grade::results::FailedCase;
 use crate::grade::verdict::{Grading, Origin, Snapshot};
 use crate::model::case_set::CaseSet;
 use crate::model::error::Result;
-use crate::model::ids::{Commit, ContentNo, FindingId, SessionId, Suite};
+use crate::model::ids::{ContentNo, CriterionId, FindingId, Label, RunId, RunNo, SessionId, Suite};
 use crate::reply::concerns::{ReadinessReply, Wording};
 use crate::reply::size;
-use crate::store::{Run, Tx};
+use crate::store::{Run, StoredCriterion, Tx};
 use crate::worktree::{NoGit, Worktree};
 
-/// A branch and its worktree, with what the store adds to them.
+/// A worktree and a branch, with what the store adds to them.
 pub struct Assessor<'a> {
     pub tx: &'a Tx<'a>,
-    pub context: &'a RunContext,
-    pub change: &'a ObservedChange,
+    pub observed: &'a Observed,
     pub branch: BranchLedgers,
+    /// Those that the checked-out work answers for.
+    pub failures: Vec<PastFailure>,
     pub sources: CaseSources<'a>,
     waivers: Waivers,
     pub waived: CaseSet,
-    /// Those of the run that is to be graded, if they are at hand and need not be loaded.
-    pub failures: Option<Vec<FailedCase>>,
     accepted: HashSet<FindingId>,
 }
 
+/// Where the checked-out files stand.
+pub enum Present {
+    /// With the run that speaks for them.
+    Tested(Box<Graded>),
+    Untested(Box<Judgement>),
+}
+
+impl Present {
+    pub fn judgement(&self) -> &Judgement {
+        match self {
+            Self::Tested(graded) => &graded.judgement,
+            Self::Untested(judgement) => judgement,
+        }
+    }
+
+    pub fn into_judgement(self) -> Judgement {
+        match self {
+            Self::Tested(graded) => graded.judgement,
+            Self::Untested(judgement) => *judgement,
+        }
+    }
+
+    pub fn graded(&self) -> Option<&Graded> {
+        match self {
+            Self::Tested(graded) => Some(graded),
+            Self::Untested(_) => None,
+        }
+    }
+}
+
 impl<'a> Assessor<'a> {
-    pub fn new(
+    /// With the ledgers of the branch that is checked out, for a caller that does not change them.
+    pub fn here(tx: &'a Tx, observed: &'a Observed) -> Result<Self> {
+        Self::new(tx, observed, observed.branch.view(tx)?)
+    }
+
+    pub fn new(tx: &'a Tx, observed: &'a Observed, branch: BranchLedgers) -> Result<Self> {
+        let sources = observed.change.sources(observed.definitions(tx)?);
+        Self::with_parts(tx, observed, branch, observed.failures(tx)?, sources)
+    }
+
+    pub fn with_parts(
         tx: &'a Tx,
-        context: &'a RunContext,
-        change: &'a ObservedChange,
+        observed: &'a Observed,
         branch: BranchLedgers,
+        failures: Vec<PastFailure>,
         sources: CaseSources<'a>,
     ) -> Result<Self> {
         let waivers = branch.waivers(tx, Timestamp::now())?;
         let accepted = tx.acceptances()?.into_iter().map(|accepted| accepted.finding).collect();
         Ok(Self {
             tx,
-            context,
-            change,
+            observed,
             branch,
+            failures,
             sources,
             waived: waivers.cases(),
-            failures: None,
             waivers,
             accepted,
         })
     }
 
-    fn with_finding_facts<T>(&self, ask: impl FnOnce(&FindingFacts) -> T) -> Result<T> {
-        Ok(ask(&FindingFacts {
-            ledgers: &self.branch.ledgers,
-            earlier: &self.change.earlier,
-            sources: &self.sources,
-            failed_at_base: &self.failed_at_base()?,
-            accepted: &self.accepted,
-            waived: &self.waived,
-        }))
+    /// Every suite that is declared or has run, in the order of the settings, with its results on a content.
+    pub fn suites(
+        &self,
+        content: Option<ContentNo>,
+        also: Option<&Suite>,
+    ) -> Result<Vec<SuiteFacts>> {
+        let mut others = self.tx.suites_that_ran()?;
+        others.extend(self.branch.ledgers.keys().chain(also).cloned());
+        others.sort_unstable();
+        let declared =
+            self.observed.worktree().into_iter().flat_map(|it| it.config().suites.keys());
+        let names: indexmap::IndexSet<_> = declared.chain(&others).collect();
+        names.into_iter().map(|name| self.suite(name, content)).collect()
     }
 
-    pub fn open_findings(&self) -> Result<OpenFindings> {
-        self.with_finding_facts(|facts| facts.judge(&self.change.tests))
+    pub fn suite(&self, name: &Suite, content: Option<ContentNo>) -> Result<SuiteFacts> {
+        let (tx, change) = (self.tx, &self.observed.change);
+        // Results outside git are all stored as one content's, and are not this one's.
+        let is_unknown = content.is_none() && self.observed.context.worktree().is_some();
+        let at_base =
+            change.base_content.map(|base| tx.content_results(Some(base), name)).transpose()?;
+        Ok(SuiteFacts {
+            name: name.clone(),
+            ledger: self.branch.ledgers.get(name).cloned().unwrap_or_default(),
+            history: tx.suite_history(name)?,
+            on_content: if is_unknown {
+                ContentResults::default()
+            } else {
+                tx.content_results(content, name)?
+            },
+            declared: change.declared.get(name).cloned(),
+            failures: self
+                .failures
+                .iter()
+                .filter(|failure| failure.suite == *name)
+                .cloned()
+                .collect(),
+            failed_at_base: at_base.map(|results| results.lasting_failures()).unwrap_or_default(),
+            failing_alike: CaseSet::default(),
+        })
     }
 
-    fn failed_at_base(&self) -> Result<CaseSet> {
-        let mut failed = CaseSet::default();
-        for commit in &self.change.base.commits {
-            failed |= &self.lasting_failures(self.tx.content_of(commit)?)?;
+    /// Loads the causes of the failures that may be old ones: each case's latest, and those at the base.
+    fn compare_causes(&self, suite: &mut SuiteFacts) -> Result<()> {
+        let at_base = || suite.failures.iter().filter(|failure| failure.stage == Stage::AtBase);
+        let before = CaseSet::union(at_base().map(|failure| &failure.owed)) | &suite.failed_at_base;
+        let mut wanted =
+            CaseSet::union(suite.all_results().map(|results| &results.failed)) & &before;
+        if wanted.is_empty() || self.observed.work.files.is_empty() {
+            return Ok(());
         }
-        Ok(failed)
+        let mut old_runs: Vec<RunNo> = at_base().map(|failure| failure.run).collect();
+        if let Some(base) = self.observed.change.base_content {
+            old_runs.extend(self.tx.runs_on_content(base, &suite.name)?.iter().map(|run| run.no));
+        }
+        let (mut now, mut then) = (Vec::new(), Vec::new());
+        for run in old_runs {
+            then.extend(self.tx.failures(run)?);
+        }
+        for failure in suite.failures.iter().rev() {
+            let latest = &failure.owed & &wanted;
+            if !latest.is_empty() {
+                now.extend(
+                    self.tx
+                        .failures(failure.run)?
+                        .into_iter()
+                        .filter(|it| latest.contains(it.case)),
+                );
+                wanted -= &latest;
+            }
+        }
+        suite.compare_causes(&now, &then);
+        Ok(())
     }
 
-    /// The cases that failed on the base's content, or on that of the newest conversation's start.
-    pub fn failing_before(&self) -> Result<CaseSet> {
-        let at_start = self.lasting_failures(self.tx.latest_start(&self.context.key)?)?;
-        Ok(self.failed_at_base()? | &at_start)
+    pub fn open_findings(&self, suites: &[SuiteFacts]) -> OpenFindings {
+        let (sources, accepted, waived) = (&self.sources, &self.accepted, &self.waived);
+        let change = &self.observed.change;
+        FindingFacts { suites, earlier: &change.earlier, sources, accepted, waived }
+            .judge(&change.tests)
     }
 
-    fn lasting_failures(&self, content: Option<ContentNo>) -> Result<CaseSet> {
-        let suites = content.map(|_| self.tx.results_of_every_suite(content)).transpose()?;
-        Ok(CaseSet::union(
-            &suites.iter().flatten().map(ContentResults::lasting_failures).collect::<Vec<_>>(),
-        ))
-    }
-
-    /// The worktree's content, if anything has been recorded on it.
-    pub fn present_content(&self) -> Result<Option<ContentNo>> {
-        let latest =
-            self.tx.latest_run_with_results(&self.context.key)?.and_then(|run| run.content);
-        Ok(self
-            .context
-            .worktree()
-            .map(|worktree| worktree.recognise(self.tx, latest))
-            .transpose()?
-            .flatten())
+    /// Those that are open on the checked-out files.
+    pub fn present_findings(&self) -> Result<Vec<Finding>> {
+        Ok(self.open_findings(&self.suites(None, None)?).findings)
     }
 
     pub fn content_facts<'s>(
         &'s self,
         content: Option<ContentNo>,
+        suites: &'s [SuiteFacts],
         open: &'s OpenFindings,
     ) -> ContentFacts<'s> {
+        let Observed { context, change, changed_files, base, .. } = self.observed;
         ContentFacts {
-            content,
-            is_committed: self.context.worktree().is_some_and(Worktree::is_as_committed),
+            is_known: content.is_some(),
+            is_committed: context.worktree().is_some_and(Worktree::is_as_committed),
+            work: changed_files.as_ref().filter(|_| base.kind != BaseKind::CutOff),
             sources: &self.sources,
-            earlier: &self.change.earlier,
-            change: &self.change.tests,
+            earlier: &change.earlier,
+            change: &change.tests,
             open,
             waived: &self.waived,
+            suites,
         }
-    }
-
-    pub fn suite_facts(&self, name: &Suite, content: Option<ContentNo>) -> Result<SuiteFacts> {
-        // Results outside git are all stored as one content's, and are not this one's.
-        let is_unknown = content.is_none() && self.context.worktree().is_some();
-        Ok(SuiteFacts {
-            name: name.clone(),
-            ledger: self.branch.ledgers.get(name).cloned().unwrap_or_default(),
-            history: self.tx.suite_history(name)?,
-            shown: if is_unknown {
-                ContentResults::default()
-            } else {
-                self.tx.content_results(content, name)?
-            },
-            declared: self.change.declared.get(name).cloned(),
-        })
-    }
-
-    /// Every suite that is declared or has run, on any branch.
-    pub fn suites(&self) -> Result<Vec<Suite>> {
-        let mut suites = self.tx.suites_that_ran()?;
-        suites.extend(self.branch.ledgers.keys().chain(self.change.declared.keys()).cloned());
-        suites.sort_unstable();
-        suites.dedup();
-        Ok(suites)
     }
 
     /// At once on this branch, and on any other when its tests are absent there.
@@ -168,23 +229,87 @@ impl<'a> Assessor<'a> {
         Ok(self.tx.add_retirement(&retirement)?)
     }
 
-    /// `session` is one that the call names, whose criteria then bind too.
+    fn suites_to_judge(
+        &self,
+        content: Option<ContentNo>,
+        also: Option<&Suite>,
+    ) -> Result<Vec<SuiteFacts>> {
+        let mut suites = self.suites(content, also)?;
+        suites.iter_mut().try_for_each(|suite| self.compare_causes(suite))?;
+        Ok(suites)
+    }
+
+    /// Judges the checked-out files, whichever run was the latest.
+    pub fn judge_present(self, ws: &Workspace) -> Result<Present> {
+        let content = self.observed.context.recognise(self.tx, None)?;
+        let suites = self.suites_to_judge(content, None)?;
+        let open = self.open_findings(&suites);
+        let mut runs = Vec::new();
+        for (content, suite) in
+            content.iter().flat_map(|&it| suites.iter().map(move |suite| (it, suite)))
+        {
+            runs.extend(self.tx.runs_on_content(content, &suite.name)?);
+        }
+        runs.sort_unstable_by_key(|run| std::cmp::Reverse(run.no));
+        let facts = self.content_facts(content, &suites, &open);
+        let on_content = |run: &'_ Run| RunOnContent {
+            suite: run.suite.clone(),
+            results: run.results.clone(),
+            is_fresh: run.flags.is_fresh(),
+        };
+        let Some((position, together)) =
+            readiness::speaking_run(&facts, &Vec::from_iter(runs.iter().map(on_content)))
+        else {
+            return Ok(Present::Untested(Box::new(self.judge(ws, facts, None, &[], &[])?)));
+        };
+        let mut run = runs.swap_remove(position);
+        run.results = together.unwrap_or(run.results);
+        let failures = self.tx.failures(run.no)?;
+        Ok(Present::Tested(Box::new(self.grade_with(ws, run, None, failures, &suites, &open)?)))
+    }
+
+    /// By the ledgers of the run's own branch.
+    pub fn grade_stored(
+        ws: &Workspace,
+        tx: &'a Tx,
+        observed: &'a Observed,
+        run: &RunId,
+        session: Option<&SessionId>,
+    ) -> Result<Graded> {
+        let run = ws.run(tx, run)?;
+        Self::new(tx, observed, BranchLedgers::load(tx, &run.branch)?)?
+            .grade(ws, run, session, None)
+    }
+
+    /// `session` is one that the call names. `failures` are the run's, if they need not be loaded.
     pub fn grade(
-        mut self,
+        self,
         ws: &Workspace,
         run: Run,
         session: Option<&SessionId>,
+        failures: Option<Vec<FailedCase>>,
     ) -> Result<Graded> {
-        let tx = self.tx;
-        let suite = self.suite_facts(&run.suite, run.content)?;
-        let grading = Grading::new(
-            &run.results,
-            run.arrived_at.is_some(),
-            &suite.ledger.baseline(),
-            &self.waived,
-        );
-        let failures = self.failures.take().map_or_else(|| tx.failures(run.no), Ok)?;
-        let ids = tx.names(&grading.mentioned())?;
+        let suites = self.suites_to_judge(run.content, Some(&run.suite))?;
+        let open = self.open_findings(&suites);
+        let failures = failures.map_or_else(|| self.tx.failures(run.no), Ok)?;
+        self.grade_with(ws, run, session, failures, &suites, &open)
+    }
+
+    fn grade_with(
+        self,
+        ws: &Workspace,
+        run: Run,
+        session: Option<&SessionId>,
+        failures: Vec<FailedCase>,
+        suites: &[SuiteFacts],
+        open: &OpenFindings,
+    ) -> Result<Graded> {
+        let unknown = SuiteFacts::default();
+        let suite = suites.iter().find(|suite| suite.name == run.suite).unwrap_or(&unknown);
+        let has_started = run.arrived_at.is_some();
+        let grading =
+            Grading::new(&run.results, has_started, &suite.ledger.baseline(), &self.waived);
+        let ids = self.tx.names(&grading.mentioned())?;
         let origin = Origin {
             test_run_id: Some(run.id.clone()),
             suite: run.suite.clone(),
@@ -192,89 +317,99 @@ impl<'a> Assessor<'a> {
         };
         let snapshot = size::fit_snapshot(Snapshot::new(&grading, origin, &failures, &ids));
 
-        let others = self.suites()?.into_iter().filter(|other| *other != run.suite);
-        let open = self.open_findings()?;
-        let facts = Facts {
-            content: &self.content_facts(run.content, &open),
-            results: &run.results,
-            flags: &run.flags,
-            changes: &self.changes_since(&run)?,
-            suite: &suite,
-            others: &others
-                .map(|other| self.suite_facts(&other, run.content))
-                .collect::<Result<Vec<_>>>()?,
-            criteria: &self.criteria(&run, session)?,
-            failing_before: &self.failing_before()?,
-            missing_base: self.change.is_cut_off.then_some(base::CUT_OFF),
-        };
-        let assessed = readiness::assess(snapshot.verdict, &facts);
-
-        static NO_SETTINGS: LazyLock<Config> = LazyLock::new(Config::default);
-        let config = self.context.worktree().map_or(&*NO_SETTINGS, Worktree::config);
-        let wording = Wording { naming: ws.naming, config, suite: &run.suite };
-        let mentioned = cases::named(tx, &self.sources, &ReadinessReply::mentioned(&assessed))?;
-        let readiness = wording.readiness(&assessed, &mentioned.ids);
+        let changes = &self.changes_since(&run)?;
+        let facts =
+            RunFacts { suite, results: &run.results, has_started, flags: &run.flags, changes };
+        let of_feature =
+            run.feature.as_ref().map(|feature| self.tx.criteria_of(feature)).transpose()?;
+        let sessions: Vec<_> = run.session.iter().chain(session).collect();
+        let content = self.content_facts(run.content, suites, open);
+        let judgement =
+            self.judge(ws, content, Some(facts), &of_feature.unwrap_or_default(), &sessions)?;
+        let readiness = self
+            .wording(ws, &run.suite)
+            .readiness(&judgement.standing.readiness, &judgement.mentioned.ids);
         Ok(Graded {
             readiness: readiness.fitted(size::room_beside(&snapshot)),
-            base: self.change.base.commits.first().cloned(),
-            settles: self.settled_by(&assessed)?,
+            base: self.observed.base.base.commit.clone(),
             snapshot,
-            assessed,
-            mentioned,
+            judgement,
             remarks: String::new(),
             run,
             inputs: GradingInputs { grading, failures, ids, waivers: self.waivers },
         })
     }
 
-    fn settled_by(&self, readiness: &Readiness) -> Result<Option<Commit>> {
-        let Some(head) =
-            self.context.worktree().and_then(Worktree::head).filter(|_| readiness.ready)
-        else {
-            return Ok(None);
-        };
-        let hidden = self
-            .with_finding_facts(|facts| facts.undecided(self.change.committed_findings.clone()))?;
-        let settles = readiness::settles_head(&hidden, self.change.is_cut_off)
-            && !self.tx.is_settled(&head)?;
-        Ok(settles.then_some(head))
+    /// The criteria of the worktree's open session bind, and so do those that the caller brings.
+    fn judge(
+        &self,
+        ws: &Workspace,
+        content: ContentFacts,
+        run: Option<RunFacts>,
+        of_feature: &[StoredCriterion],
+        sessions: &[&SessionId],
+    ) -> Result<Judgement> {
+        let (tx, Observed { context, branch, base, .. }) = (self.tx, self.observed);
+        let latest = tx.latest_session(&context.key)?;
+        let open_session = latest.filter(|(_, it)| it.is_open(&branch.name)).map(|(id, _)| id);
+        let mut stored = of_feature.to_vec();
+        for session in sessions.iter().copied().chain(&open_session) {
+            stored.extend(tx.criteria_of_session(session)?);
+        }
+        let criteria = &self.unwaived(stored);
+        let missing_base = (base.kind == BaseKind::CutOff).then_some(CUT_OFF);
+        let standing = readiness::judge(&Facts { content, run, criteria, missing_base });
+        let concerns = standing.readiness.concerns.iter().chain(&standing.obstacles);
+        let mentioned = cases::named(tx, &self.sources, &ReadinessReply::mentioned(concerns))?;
+        let is_of_these_files =
+            run.is_none_or(|run| run.has_started && *run.changes == ChangesSinceRun::None);
+        let suite = run.map(|run| run.suite.name.clone()).unwrap_or_default();
+        let worded = |concern| self.wording(ws, &suite).concern(concern, &mentioned.ids);
+        let obstacles = standing.obstacles.iter().map(worded).collect();
+        Ok(Judgement {
+            standing,
+            mentioned,
+            obstacles,
+            is_of_these_files,
+            is_tested: run.is_some(),
+            open_session,
+        })
     }
 
-    fn criteria(&self, run: &Run, session: Option<&SessionId>) -> Result<Vec<Criterion>> {
-        let mut tied = run
-            .feature
-            .as_ref()
-            .map(|feature| self.tx.criteria_of(feature))
-            .transpose()?
-            .unwrap_or_default();
-        for session in run.session.iter().chain(session) {
-            tied.extend(self.tx.criteria_of_session(session)?);
-        }
+    fn unwaived(&self, stored: Vec<StoredCriterion>) -> Vec<(CriterionId, Label, CaseSet)> {
         let (now, mut seen) = (Timestamp::now(), HashSet::default());
-        let criteria = tied
-            .into_iter()
-            .filter(|tied| seen.insert(tied.id.clone()))
-            .map(|tied| self.branch.criterion(tied));
-        Ok(criteria.filter(|criterion| criterion.waiver_in_force(now).is_none()).collect())
+        let distinct = stored.into_iter().filter(|it| seen.insert(it.id.clone()));
+        let criteria = distinct.map(|it| self.branch.criterion(it));
+        criteria
+            .filter(|it| it.waiver_in_force(now).is_none())
+            .map(|it| (it.id, it.text, it.cases))
+            .collect()
+    }
+
+    fn wording<'s>(&'s self, ws: &Workspace, suite: &'s Suite) -> Wording<'s> {
+        static NO_SETTINGS: LazyLock<Config> = LazyLock::new(Config::default);
+        let config = self.observed.context.worktree().map_or(&*NO_SETTINGS, Worktree::config);
+        Wording { naming: ws.naming, config, suite }
     }
 
     fn changes_since(&self, run: &Run) -> Result<ChangesSinceRun> {
-        Ok(match (&self.context.observation, run.content) {
+        let context = &self.observed.context;
+        Ok(match (&context.observation, run.content) {
             _ if run.arrived_at.is_none() => ChangesSinceRun::None,
             (Err(NoGit::NoRepository), None) => ChangesSinceRun::NoRepository,
             (Err(NoGit::NoRepository), Some(_)) => ChangesSinceRun::WorktreeGone,
             (Err(NoGit::Fails(error)), _) => ChangesSinceRun::GitFails(error.to_string()),
-            (Ok(_), None) => ChangesSinceRun::GitFails(format!(
-                "when the tests ran, {}",
-                run.no_git.as_deref().unwrap_or_default()
-            )),
-            (Ok(worktree), Some(content)) => {
-                match (worktree.changed_since(self.tx, content)?, &self.change.failure) {
-                    (Some(files), _) => ChangesSinceRun::Changed(files),
-                    (None, Some(failure)) => ChangesSinceRun::GitFails(failure.clone()),
-                    (None, None) => ChangesSinceRun::None,
-                }
+            (Ok(_), None) => {
+                let cause = run.no_git.as_deref().unwrap_or_default();
+                ChangesSinceRun::GitFails(format!("when the tests ran, {cause}"))
             }
+            (Ok(_), Some(content)) => match context.changed_since(self.tx, content)? {
+                Some(files) => ChangesSinceRun::Changed(files),
+                None => self
+                    .observed
+                    .git_error()
+                    .map_or(ChangesSinceRun::None, ChangesSinceRun::GitFails),
+            },
         })
     }
 }

@@ -3,11 +3,13 @@
 use jiff::Timestamp;
 
 use crate::grade::criteria::{Criterion, Waivers};
+use crate::grade::failures::failure::PastFailure;
+use crate::grade::ledger::rename::Rename;
 use crate::grade::ledger::{self, Ledgers, SuiteLedger};
-use crate::model::case_set::CaseSet;
+use crate::model::case_set::{CaseNo, CaseSet};
 use crate::model::error::Result;
 use crate::model::ids::{Branch, Suite};
-use crate::store::{Tied, Tx};
+use crate::store::{StoredCriterion, Tx};
 
 pub struct BranchLedgers {
     pub name: Branch,
@@ -35,6 +37,21 @@ impl BranchLedgers {
             .try_for_each(|(suite, ledger)| tx.save_ledger(&self.name, suite, ledger))?)
     }
 
+    /// Gives a case its new id in a suite's ledger, and in the failures of that suite.
+    pub fn rename(
+        &mut self,
+        suite: &Suite,
+        old: CaseNo,
+        new: CaseNo,
+        failures: &mut [PastFailure],
+    ) {
+        let ledger = self.ledger(suite);
+        let rename = Rename { at: ledger.next_rename_time(Timestamp::now()), old, new };
+        ledger.rename(rename);
+        let of_suite = failures.iter_mut().filter(|failure| failure.suite == *suite);
+        of_suite.flat_map(PastFailure::cases_mut).for_each(|cases| rename.carry(cases));
+    }
+
     /// One of each ledger's sets, joined.
     pub fn all(&self, set: impl Fn(&SuiteLedger) -> CaseSet) -> CaseSet {
         self.ledgers.values().fold(CaseSet::default(), |all, ledger| all | &set(ledger))
@@ -45,7 +62,10 @@ impl BranchLedgers {
         ledger::follow(cases, since, &self.ledgers)
     }
 
-    pub fn criterion(&self, Tied { id, text, waiver, ties }: Tied) -> Criterion {
+    pub fn criterion(
+        &self,
+        StoredCriterion { id, text, waiver, ties }: StoredCriterion,
+    ) -> Criterion {
         let cases = ties
             .iter()
             .fold(CaseSet::default(), |all, tie| all | &self.follow(&tie.cases, tie.since));
@@ -58,8 +78,7 @@ impl BranchLedgers {
         let of_cases = tx.case_waivers()?.into_iter().map(|waived| {
             (waived.waiver, self.follow(&waived.cases, waived.since) | &(&waived.cases - &seen))
         });
-        let criteria =
-            tx.criteria_bearing_on_waivers()?.into_iter().map(|tied| self.criterion(tied));
+        let criteria = tx.criteria_bearing_on_waivers()?.into_iter().map(|it| self.criterion(it));
         Ok(Waivers::in_force(of_cases.collect(), &criteria.collect::<Vec<_>>(), now))
     }
 }

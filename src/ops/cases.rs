@@ -1,6 +1,6 @@
 //! Finds the cases that a caller names, and lists them for a reply.
 
-use super::Workspace;
+use super::workspace::Workspace;
 use crate::grade::definitions::CaseSources;
 use crate::model::case::CaseId;
 use crate::model::case_set::{CaseNo, CaseSet};

@@ -1,283 +1,306 @@
-//! The branch that is checked out, and what it takes over from others.
+//! The branch that is checked out, and what it starts from if it is new.
 
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::slice;
 
-use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use super::Workspace;
 use super::branch::BranchLedgers;
 use super::context::RunContext;
-use crate::grade::ledger::parent::{Candidate, Creation, Kinship, Lineage, Parent};
-use crate::grade::ledger::work::{Checkout, Holder, Transfer, Work};
+use super::workspace::Workspace;
+use crate::grade::base::history::ReflogLine;
+use crate::grade::base::inheritance::Divergence;
+use crate::grade::base::stored::{Base, BranchState};
+use crate::grade::ledger::parent::{BranchLog, Candidate, Kinship, Lineage, Parent};
 use crate::model::error::Result;
-use crate::model::ids::{Branch, Commit, RunNo};
-use crate::store::{HeldFailure, Tx, WorktreeKey};
+use crate::model::ids::{Branch, Commit, WorktreeKey};
+use crate::store::{KnownBranch, Tx};
 use crate::worktree::Worktree;
-use crate::worktree::git::{Repo, branches, history};
+use crate::worktree::git::{Repo, branches, history, revisions};
 
 /// The parent is looked for among the newest commits first, where it nearly always is.
-const SEARCH_DEPTHS: [usize; 2] = [32, 20_000];
+const SEARCH_DEPTHS: [usize; 2] = [32, history::MAX_COMMITS];
+/// So many of the branches last used, and of those last seen in the history, may be the parent.
+const CANDIDATES: usize = 16;
+const REFLOG_ENTRIES: usize = 200;
 
-/// All that entering the branch needs of git.
 pub struct CheckedOut {
     pub name: Branch,
-    creation: Option<Creation>,
+    pub head: Option<Commit>,
+    log: BranchLog,
+    /// As stored under its name, which may be that of a branch that has been deleted.
+    stored: Option<BranchState>,
+    is_made_again: bool,
     /// None if it has ledgers of its own, or there are none to start from.
-    parent: Option<Parent>,
-    /// Failures that have come with their work, by the branch that holds them.
-    arrivals: BTreeMap<Branch, Vec<(RunNo, Transfer)>>,
+    ledger_parent: Option<Parent>,
+    /// None if it has a base.
+    pub origin: Option<Origin>,
+}
+
+/// Where a branch without a base comes from.
+pub struct Origin {
+    /// HEAD, or the commit that was amended or rebased into it.
+    pub start: Option<Commit>,
+    /// The nearest branch that has a base, with its tip.
+    pub parent: Option<(Parent, Option<Commit>)>,
 }
 
 impl CheckedOut {
-    /// Enough for reading the baseline and the renames, but not the failures.
+    /// Enough for its ledgers, without a look at the files.
     pub fn glance(ws: &Workspace, tx: &Tx) -> Result<Self> {
-        let named = ws.repo.as_ref().and_then(|repo| branches::current_branch(repo).ok());
-        Self::with_parent(tx, named, ws.repo.as_ref(), &ws.worktree_key())
+        let named =
+            ws.repo.as_ref().and_then(|repo| Some((repo, branches::current_branch(repo).ok()?)));
+        match named {
+            Some((repo, name)) => {
+                let head = history::commit_named(&repo.root, "HEAD");
+                Self::named(tx, &ws.worktree_key(), repo, name, head, None)
+            }
+            None => Self::unnamed(tx, &ws.worktree_key()),
+        }
     }
 
     pub fn observe(tx: &Tx, context: &RunContext) -> Result<Self> {
-        let worktree = context.worktree();
-        let repo = worktree.map(|worktree| &worktree.repo);
-        let mut branch =
-            Self::with_parent(tx, worktree.and_then(Worktree::branch), repo, &context.key)?;
-        branch.find_arrivals(tx, context)?;
-        Ok(branch)
+        match context.worktree().and_then(|worktree| Some((worktree, worktree.branch()?))) {
+            Some((it, name)) => Self::named(tx, &context.key, &it.repo, name, it.head(), Some(it)),
+            None => Self::unnamed(tx, &context.key),
+        }
     }
 
     /// When git cannot name the branch, it is the one that the worktree last recorded on: breaking
     /// git must not be a way to lose a baseline.
-    fn with_parent(
+    fn unnamed(tx: &Tx, key: &WorktreeKey) -> Result<Self> {
+        let name =
+            tx.latest_run_with_results(key)?.map_or_else(Branch::outside_git, |run| run.branch);
+        let (head, log, is_made_again, ledger_parent, origin) = Default::default();
+        Ok(Self {
+            stored: tx.branch_state(&name)?,
+            name,
+            head,
+            log,
+            is_made_again,
+            ledger_parent,
+            origin,
+        })
+    }
+
+    pub fn named(
         tx: &Tx,
-        named: Option<Branch>,
-        repo: Option<&Repo>,
-        worktree: &WorktreeKey,
+        key: &WorktreeKey,
+        repo: &Repo,
+        name: Branch,
+        head: Option<Commit>,
+        worktree: Option<&Worktree>,
     ) -> Result<Self> {
-        let last = || {
-            Ok(tx
-                .latest_run_with_results(worktree)?
-                .map_or_else(Branch::outside_git, |run| run.branch))
+        let root = &repo.root;
+        let lines = match name.is_commit() {
+            true => Vec::new(),
+            false => history::reflog(root, &format!("refs/heads/{name}"), REFLOG_ENTRIES),
         };
-        let repo = repo.filter(|_| named.is_some());
-        let name = named.map_or_else(last, Result::Ok)?;
-        let creation = repo.and_then(|repo| branches::creation(repo, &name));
-        let mut branch = Self { name, creation, parent: None, arrivals: BTreeMap::new() };
-        if let Some(repo) = repo
-            && !branch.has_own_ledgers(tx)?
-        {
-            branch.parent = branch.choose_parent(tx, &repo.root, &last()?)?;
+        let log = BranchLog { is_whole: lines.len() < REFLOG_ENTRIES, lines };
+        let stored = tx.branch_state(&name)?;
+        let mark = stored.as_ref().and_then(|state| state.reflog_mark.as_ref());
+        // Every clone makes the default branch anew, and it is the same branch still.
+        let is_made_again = mark.is_some_and(|mark| log.replaces(mark))
+            && branches::default_branch(root).is_none_or(|default| default.name != *name);
+        let mut branch =
+            Self { name, head, log, stored, is_made_again, ledger_parent: None, origin: None };
+        let has_base = branch.state().is_some_and(|state| state.base.is_some());
+        if !has_base || !branch.has_own_ledgers(tx)? {
+            branch.find_parents(tx, key, root, worktree)?;
+            branch.origin.take_if(|_| has_base);
         }
         Ok(branch)
     }
 
-    fn has_own_ledgers(&self, tx: &Tx) -> Result<bool> {
-        let known = tx.creation(&self.name)?;
-        let is_recreated =
-            self.creation.as_ref().zip(known).is_some_and(|(now, known)| now.replaces(&known));
-        Ok(!is_recreated && tx.has_ledgers(&self.name)?)
+    /// None for a branch that the gate has not seen.
+    pub fn state(&self) -> Option<&BranchState> {
+        self.stored.as_ref().filter(|_| !self.is_made_again)
     }
 
-    fn choose_parent(&self, tx: &Tx, root: &Path, last: &Branch) -> Result<Option<Parent>> {
-        let known = tx.branches()?;
-        let tips = match &known[..] {
-            [] => return Ok(None),
+    /// Whether the store has another, deleted branch under its name.
+    pub fn is_made_again(&self) -> bool {
+        self.is_made_again
+    }
+
+    fn has_own_ledgers(&self, tx: &Tx) -> Result<bool> {
+        Ok(!self.is_made_again && tx.has_ledgers(&self.name)?)
+    }
+
+    fn find_parents(
+        &mut self,
+        tx: &Tx,
+        key: &WorktreeKey,
+        root: &Path,
+        worktree: Option<&Worktree>,
+    ) -> Result<()> {
+        let (mut known, with_ledgers) = (tx.known_branches()?, tx.branches_with_ledgers()?);
+        known.retain(|it| it.name != self.name || self.is_made_again);
+        let (last, default) = (tx.worktree_state(key)?.branch, branches::default_branch(root));
+        let default_name = default.as_ref().and_then(|default| default.name.parse().ok());
+        let default_name = default_name.or_else(|| with_ledgers.first().cloned());
+        let start = self.start(root, worktree, &known, last.as_ref())?;
+        let (candidates, tips) =
+            self.candidates(root, start.as_ref(), &known, default_name.as_ref());
+        let mut former = self.log.lines.iter().filter_map(ReflogLine::renamed_from);
+        let former_name = match &with_ledgers[..] {
             // Results that arrived before there was a git are not forgotten once it works.
-            [only] if *only == Branch::outside_git() => {
-                return Ok(Some(Parent { branch: only.clone(), kinship: Kinship::FormerName }));
-            }
-            _ => self.tips_of_others(root),
+            [only] if *only == Branch::outside_git() => Some(only.clone()),
+            // Before the first commit no branch has a tip, and each goes on from the last.
+            _ if self.head.is_none() => last.clone().filter(|last| *last != self.name),
+            _ => former
+                .find_map(|name| Some(known.iter().find(|it| &*it.name == name)?.name.clone())),
         };
-        let default = history::default_branch(root).and_then(|default| default.name.parse().ok());
-        let default = default.or_else(|| known.first().cloned());
-        let mut ends = Vec::new();
-        for branch in known.iter().chain(&default) {
-            let end = tips
-                .get(branch)
-                .cloned()
-                .map_or_else(|| tx.last_commit(branch), |tip| Ok(Some(tip)))?;
-            ends.push((branch, end));
+        let lineage = Lineage {
+            branch: self.name.clone(),
+            former_name,
+            default: default_name,
+            last,
+            candidates,
+        };
+        if !self.has_own_ledgers(tx)? {
+            self.ledger_parent = lineage.parent(|branch| with_ledgers.contains(branch));
         }
-        let (mut candidates, mut is_unborn) = (Vec::new(), false);
+        let has_base = |branch: &Branch| known.iter().any(|it| it.name == *branch && it.has_base);
+        let parent = lineage.nearest(has_base).map(|parent| {
+            let tip = tips.get(&parent.branch).cloned();
+            (parent, tip)
+        });
+        self.origin = Some(Origin { start, parent });
+        Ok(())
+    }
+
+    /// HEAD, unless the commit that the branch began on has since been rewritten into it.
+    fn start(
+        &self,
+        root: &Path,
+        worktree: Option<&Worktree>,
+        known: &[KnownBranch],
+        last: Option<&Branch>,
+    ) -> Result<Option<Commit>> {
+        let created_on = self.log.creation().map(|entry| entry.commit.clone());
+        let last_seen = || {
+            let last = known.iter().find(|it| Some(&it.name) == last)?;
+            branches::tips(root, [&last.name].into_iter()).remove(&last.name).or(last.head.clone())
+        };
+        let Some((head, earlier)) = self.head.clone().zip(created_on.clone().or_else(last_seen))
+        else {
+            return Ok(self.head.clone());
+        };
+        let only_in =
+            |one, other| history::ancestry(root, slice::from_ref(one), slice::from_ref(other));
+        let left_behind = only_in(&earlier, &head)?;
+        if left_behind.0.is_empty() {
+            return Ok(Some(head));
+        }
+        // Without a reflog, a named branch that edits the same files may be unrelated work.
+        let may_compare_files = created_on.is_some() || self.name.is_commit();
+        let fork = left_behind.ends(&earlier, |_| false).pop();
+        let has_the_same_files = may_compare_files && {
+            let theirs = revisions::changes(root, fork.as_ref(), Some(&earlier))?;
+            let ours = revisions::changes(root, fork.as_ref(), Some(&head))?;
+            let is_uncommitted =
+                |path| worktree.is_some_and(|it| it.uncommitted().contains_key(path));
+            !theirs.is_empty()
+                && theirs.keys().all(|path| ours.contains_key(path) || is_uncommitted(path))
+        };
+        let new = &only_in(&head, &earlier)?;
+        let is_same =
+            Divergence { left_behind: &left_behind, new, has_the_same_files }.is_the_same_work();
+        Ok(Some(if is_same { earlier } else { head }))
+    }
+
+    /// Git is asked about a few branches only, so that a new one costs the same among thousands.
+    /// Returns each one's tip too, or for a deleted one the commit where it was last seen.
+    fn candidates(
+        &self,
+        root: &Path,
+        start: Option<&Commit>,
+        known: &[KnownBranch],
+        default: Option<&Branch>,
+    ) -> (Vec<Candidate>, BTreeMap<Branch, Commit>) {
+        let mut found = (Vec::new(), BTreeMap::new());
         for depth in SEARCH_DEPTHS {
+            let Some(start) = start.filter(|_| !known.is_empty()) else { break };
             let distances: HashMap<_, _> =
-                history::newest(root, depth).into_iter().zip(0..).collect();
-            let candidate = |(branch, end): &(&Branch, Option<Commit>)| Candidate {
-                branch: (*branch).clone(),
-                distance: end.as_ref().and_then(|end| distances.get(end)).copied(),
-                is_deleted: !tips.contains_key(*branch),
+                history::newest(root, start, depth).into_iter().zip(0..).collect();
+            let seen_here = |it: &'_ KnownBranch| distances.get(it.head.as_ref()?).copied();
+            let mut near: Vec<_> = known.iter().filter(|it| seen_here(it).is_some()).collect();
+            near.sort_by_key(|it| seen_here(it));
+            near.truncate(CANDIDATES);
+            near.extend(known.iter().take(CANDIDATES));
+            let names: HashSet<_> = near.iter().map(|it| &it.name).chain(default).collect();
+            let live =
+                branches::tips(root, names.iter().copied().filter(|name| **name != self.name));
+            let last_seen = near.iter().filter_map(|it| Some((it.name.clone(), it.head.clone()?)));
+            let tips: BTreeMap<_, _> = last_seen.chain(live.clone()).collect();
+            let candidate = |(branch, tip): (&Branch, &Commit)| Candidate {
+                branch: branch.clone(),
+                distance: distances.get(tip).copied(),
+                is_deleted: !live.contains_key(branch) && !branch.is_commit(),
             };
-            (candidates, is_unborn) =
-                (ends.iter().map(candidate).collect::<Vec<_>>(), distances.is_empty());
-            if distances.len() < depth
-                || candidates.iter().any(|candidate| candidate.distance.is_some())
+            found = (tips.iter().map(candidate).collect(), tips);
+            if distances.len() < depth || found.0.iter().any(|it: &Candidate| it.distance.is_some())
             {
                 break;
             }
         }
-        // Before the first commit no branch has a tip, and each goes on from the last.
-        let former_names = if is_unborn {
-            vec![last.clone()]
-        } else {
-            branches::former_names(root, &self.name, self.name.is_commit())
-        };
-        let former_name =
-            former_names.into_iter().find(|name| known.contains(name) && *name != self.name);
-        let (branch, default, has_namesake) =
-            (&self.name, default.as_ref(), known.contains(&self.name));
-        Ok(Lineage { branch, former_name, default, has_namesake, last, candidates }.parent())
-    }
-
-    /// Ledgers under this branch's name, if they are not its own, are those of a deleted one.
-    fn tips_of_others(&self, root: &Path) -> BTreeMap<Branch, Commit> {
-        let mut tips = branches::tips(root);
-        tips.remove(&self.name);
-        tips
-    }
-
-    fn find_arrivals(&mut self, tx: &Tx, context: &RunContext) -> Result<()> {
-        let is_new = !self.has_own_ledgers(tx)?;
-        let parent = self.parent.as_ref();
-        let is_parent =
-            |held: &HeldFailure| parent.is_some_and(|parent| parent.branch == held.branch);
-        let taken = match parent {
-            Some(parent) => tx.taken_runs(&parent.branch)?,
-            None if is_new => Default::default(),
-            None => tx.taken_runs(&self.name)?,
-        };
-        let mut held = tx.held_failures()?;
-        held.retain(|held| {
-            is_parent(held)
-                || ((is_new || held.branch != self.name) && !taken.contains(held.run.0 as u32))
-        });
-        held.sort_by_key(|held| !is_parent(held));
-        let (Some(worktree), false) = (context.worktree(), held.is_empty()) else {
-            return Ok(());
-        };
-
-        let tips = self.tips_of_others(&context.root);
-        let works: Vec<_> =
-            held.iter().map(|held| tx.work(held.run)).collect::<std::result::Result<_, _>>()?;
-        let heads = works.iter().flatten().filter_map(|work| work.head.as_ref());
-        let asked: Vec<_> =
-            held.iter().filter_map(|held| tips.get(&held.branch)).chain(heads).cloned().collect();
-        let in_history = LazyCell::new(|| {
-            worktree
-                .head()
-                .map(|head| history::in_history(&context.root, &head, &asked))
-                .unwrap_or_default()
-        });
-        let mut arrived = HashSet::default();
-        for (held, work) in held.iter().zip(works) {
-            let own_commit = held.branch.parse().ok().filter(|_| held.branch.is_commit());
-            let created_from =
-                tx.creation(&held.branch)?.map(|creation| creation.from).or(own_commit);
-            let holder = Holder {
-                tip: tips.get(&held.branch),
-                created_from: created_from.as_ref(),
-                is_parent: is_parent(held),
-                failed_in_this_worktree: held.worktree == context.key,
-            };
-            let is_same_branch = holder.is_parent
-                && parent.is_some_and(|parent| parent.kinship == Kinship::FormerName);
-            let transfer = match work.filter(|_| !is_same_branch) {
-                Some(work) => {
-                    with_checkout(worktree, &|commit| in_history.contains(commit), |here| {
-                        Work::transfer(&work, &holder, here)
-                    })
-                }
-                None => holder.is_parent.then_some(Transfer::Copy),
-            };
-            if let Some(transfer) = transfer.filter(|_| arrived.insert(held.run)) {
-                self.arrivals.entry(held.branch.clone()).or_default().push((held.run, transfer));
-            }
-        }
-        Ok(())
+        found
     }
 
     /// Whether it is new, and starts from the ledgers of that branch.
     pub fn is_made_from(&self, other: &Branch) -> bool {
-        self.parent.as_ref().is_some_and(|parent| {
+        self.ledger_parent.as_ref().is_some_and(|parent| {
             parent.branch == *other && parent.kinship != Kinship::AncestorOfDefault
         })
     }
 
-    /// The runs that the branch's ledgers will refer to, each with whether it is for a failure.
-    pub fn remembered_runs(&self, tx: &Tx) -> Result<Vec<(RunNo, bool)>> {
-        let mut runs = match &self.parent {
-            Some(parent) => tx.remembered_runs(&parent.branch)?,
-            None => tx.remembered_runs(&self.name)?,
-        };
-        runs.extend(self.arrivals.values().flatten().map(|&(run, _)| (run, true)));
-        Ok(runs)
+    /// The branch under whose name its ledgers are stored for now.
+    pub fn ledger_holder(&self) -> Option<&Branch> {
+        let own = Some(&self.name).filter(|_| !self.is_made_again);
+        self.ledger_parent.as_ref().map(|parent| &parent.branch).or(own)
     }
 
     /// The ledgers as entering would make them.
     pub fn view(&self, tx: &Tx) -> Result<BranchLedgers> {
-        let ledgers = match &self.parent {
+        let ledgers = match &self.ledger_parent {
             _ if self.has_own_ledgers(tx)? => tx.ledgers(&self.name)?,
             Some(parent) => parent.pass_on(tx.ledgers(&parent.branch)?),
             None => Default::default(),
         };
-        let mut branch = BranchLedgers { name: self.name.clone(), ledgers };
-        for (holder, arrivals) in &self.arrivals {
-            for (suite, theirs) in tx.ledgers(holder)? {
-                for &(run, _) in arrivals
-                    .iter()
-                    .filter(|&&(run, _)| theirs.failures.iter().any(|failure| failure.run == run))
-                {
-                    branch.ledger(&suite).take_over(&theirs, run);
-                }
-            }
-        }
-        Ok(branch)
+        Ok(BranchLedgers { name: self.name.clone(), ledgers })
     }
 
-    /// For writing: what the branch takes over becomes its own.
+    /// For writing: the ledgers that the branch starts from become its own.
     pub fn enter(&self, tx: &Tx) -> Result<BranchLedgers> {
         let (is_new, branch) = (!self.has_own_ledgers(tx)?, self.view(tx)?);
-        for (holder, arrivals) in &self.arrivals {
-            let moved: Vec<_> =
-                arrivals.iter().filter(|(_, transfer)| *transfer == Transfer::Move).collect();
-            if !moved.is_empty() {
-                let mut theirs = BranchLedgers::load(tx, holder)?;
-                theirs
-                    .ledgers
-                    .values_mut()
-                    .for_each(|ledger| moved.iter().for_each(|&&(run, _)| ledger.give_up(run)));
-                theirs.save_all(tx)?;
-            }
-        }
-        let mut parent =
-            self.parent.as_ref().map(|parent| parent.branch.clone()).filter(|_| is_new);
-        if is_new && tx.creation(&self.name)?.is_some() {
-            let deleted = tx.rename_deleted(&self.name)?;
-            parent = parent.map(|parent| if parent == self.name { deleted } else { parent });
-        }
-        if is_new || !self.arrivals.is_empty() {
+        let deleted = self.set_deleted_namesake_aside(tx)?;
+        if is_new {
             branch.save_all(tx)?;
+            let parent = self.ledger_parent.as_ref().map(|parent| &parent.branch);
+            let parent = if parent == Some(&self.name) { deleted.as_ref() } else { parent };
+            parent.iter().try_for_each(|parent| tx.note_parent(&self.name, parent))?;
         }
-        parent.iter().try_for_each(|parent| tx.note_parent(&self.name, parent))?;
-        self.creation.iter().try_for_each(|creation| tx.note_creation(&self.name, creation))?;
+        if tx.branch_state(&self.name)?.is_none() {
+            tx.save_branch_state(&self.name, &self.as_seen_now(BranchState::default()))?;
+        }
         Ok(branch)
     }
-}
 
-/// Shows the rules a worktree.
-pub fn with_checkout<T>(
-    worktree: &Worktree,
-    has_in_history: &dyn Fn(&Commit) -> bool,
-    ask: impl FnOnce(&Checkout) -> T,
-) -> T {
-    let is_committed = |path: &str| {
-        worktree.head().is_some_and(|head| history::has_file(&worktree.repo.root, &head, path))
-    };
-    let is_uncommitted = |path: &str| worktree.has_uncommitted(path.as_bytes().as_bstr());
-    ask(&Checkout {
-        version_of: &|path| worktree.content().version_of(path.as_bytes()),
-        is_uncommitted: &is_uncommitted,
-        is_untracked: &|path| is_uncommitted(path) && !is_committed(path),
-        has_in_history,
-    })
+    /// Returns the name that the deleted branch now has, if this call has given it one.
+    pub fn set_deleted_namesake_aside(&self, tx: &Tx) -> Result<Option<Branch>> {
+        let is_still_there = self.is_made_again && tx.branch_state(&self.name)? == self.stored;
+        Ok(is_still_there.then(|| tx.rename_deleted(&self.name)).transpose()?)
+    }
+
+    /// The base that the store has for it at this moment.
+    pub fn stored_base(&self, tx: &Tx) -> Result<Option<Base>> {
+        let is_own = |now: &BranchState| !self.is_made_again || Some(now) != self.stored.as_ref();
+        Ok(tx.branch_state(&self.name)?.filter(is_own).and_then(|state| state.base))
+    }
+
+    pub fn as_seen_now(&self, state: BranchState) -> BranchState {
+        let reflog_mark = self.log.lines.first().map(|line| line.entry.clone());
+        BranchState { head: self.head.clone(), reflog_mark, ..state }
+    }
 }

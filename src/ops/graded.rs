@@ -1,23 +1,49 @@
-//! A run with its verdict and its readiness, and what follows from giving them.
+//! A run with its verdict and its readiness.
 
-use jiff::Timestamp;
 use serde::Serialize;
 
-use super::context::RunContext;
-use super::{Workspace, advisor};
+use super::advisor;
+use super::workspace::Workspace;
+use crate::grade::audit::Finding;
 use crate::grade::criteria::Waivers;
-use crate::grade::readiness::Readiness;
+use crate::grade::readiness::{ConcernCode, Readiness, Standing};
 use crate::grade::results::FailedCase;
-use crate::grade::stop;
+use crate::grade::stop::Notice;
 use crate::grade::verdict::{Grading, HintSource, Snapshot};
 use crate::model::case_set::CaseIds;
-use crate::model::error::Result;
-use crate::model::ids::Commit;
-use crate::reply::concerns::ReadinessReply;
-use crate::reply::hook::NamedCases;
-use crate::reply::{Reply, headline, hook};
-use crate::store::{Run, Tx};
+use crate::model::ids::{Commit, SessionId};
+use crate::reply::concerns::{ConcernReply, ReadinessReply};
+use crate::reply::hook::{self, NamedCases};
+use crate::reply::{Reply, headline};
+use crate::store::Run;
 use crate::worktree::Worktree;
+
+/// The rules' answer, with what it takes to put it into words and to remember it.
+pub struct Judgement {
+    pub standing: Standing,
+    /// The cases that its concerns name.
+    pub mentioned: NamedCases,
+    /// The standing's obstacles, in words.
+    pub obstacles: Vec<ConcernReply>,
+    /// False for a run of other files than those that are checked out.
+    pub is_of_these_files: bool,
+    pub is_tested: bool,
+    /// The one whose criteria were heeded unasked.
+    pub open_session: Option<SessionId>,
+}
+
+impl Judgement {
+    /// What the person is to hear of its `wanted` notes.
+    pub fn notices(&self, worktree: &Worktree, wanted: fn(ConcernCode) -> bool) -> Vec<Notice> {
+        let content = || worktree.code_fingerprint(worktree.content());
+        hook::notices(&self.standing.readiness, &self.mentioned, content, wanted)
+    }
+
+    pub fn blocking_findings(&self) -> &[Finding] {
+        let weakened = self.standing.readiness.concern(ConcernCode::TestsWeakened);
+        weakened.map_or(&[], |concern| &concern.findings)
+    }
+}
 
 #[derive(Serialize)]
 pub struct Graded {
@@ -26,15 +52,8 @@ pub struct Graded {
     /// The commit that the change is measured from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<Commit>,
-    /// With every case and finding, for which `readiness` has no room.
     #[serde(skip)]
-    pub assessed: Readiness,
-    /// The cases that its concerns name.
-    #[serde(skip)]
-    pub(super) mentioned: NamedCases,
-    /// HEAD, if this verdict lets it through and it was not settled before.
-    #[serde(skip)]
-    pub(super) settles: Option<Commit>,
+    pub(super) judgement: Judgement,
     /// What there is to say about the reports themselves, each with a space before it.
     #[serde(skip)]
     pub(super) remarks: String,
@@ -69,29 +88,9 @@ impl Graded {
         )
     }
 
-    /// Keeps the notes for the person, as later runs may not show them, and lets the change begin
-    /// at HEAD from now on if the verdict allows it.
-    pub(super) fn settle(&self, tx: &Tx, context: &RunContext) -> Result<()> {
-        let notices = hook::notices(&self.assessed, &self.mentioned, stop::outlasts_its_run);
-        tx.keep_notices(&notices, &context.key, Timestamp::now())?;
-        if let Some(head) = &self.settles {
-            tx.settle(head)?;
-            let content = self
-                .run
-                .content
-                .filter(|_| context.worktree().is_some_and(Worktree::is_as_committed));
-            content.iter().try_for_each(|&content| tx.note_content_of(head, content))?;
-        }
-        Ok(())
-    }
-
-    /// A verdict is given even where the store cannot be written. The change then stays larger.
-    pub(super) fn settle_if_possible(&self, ws: &Workspace, context: &RunContext) {
-        if self.settles.is_some()
-            && let Err(error) = ws.update(|tx| self.settle(tx, context))
-        {
-            tracing::debug!("the commit was not settled: {error}");
-        }
+    /// With every case and finding, for which `readiness` has no room.
+    pub fn assessed(&self) -> &Readiness {
+        &self.judgement.standing.readiness
     }
 
     /// With a model's hint, if one is configured. The store must not be held while it is asked.

@@ -1,6 +1,6 @@
 //! The operations that the tools and the command line share: each loads, grades and saves.
 //!
-//! [`tools`] has a file for each tool or command. The rest is the machinery that they share.
+//! [`tools`] has a file for each tool or command. The rest is what they share.
 
 pub mod advisor;
 mod assess;
@@ -11,13 +11,14 @@ mod change;
 mod checked_out;
 mod compare;
 mod context;
-mod due;
 mod errors;
 mod graded;
+mod history;
 mod ingest;
 mod inventory;
 mod observed;
-mod standing;
+mod remember;
+mod sources;
 mod tools;
 mod workspace;
 

@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::ids::RunId;
+use crate::model::ids::{RunId, WorktreeKey};
 use crate::model::progress::Progress;
 use crate::model::text::quote;
 use crate::reply::tool_names::{Tool, ToolNaming};
-use crate::store::{Access, Run, Store, Tx, WorktreeKey};
+use crate::store::{Access, Run, Store, Tx};
 use crate::worktree::git::Repo;
 
 pub struct Workspace {

@@ -47,8 +47,8 @@ pub struct ConcernReply {
 
 impl ReadinessReply {
     /// The cases whose ids [`Wording::readiness`] needs.
-    pub fn mentioned(readiness: &Readiness) -> CaseSet {
-        readiness.concerns.iter().flat_map(|concern| concern.cases.iter().take(LISTED)).collect()
+    pub fn mentioned<'a>(concerns: impl IntoIterator<Item = &'a Concern>) -> CaseSet {
+        concerns.into_iter().flat_map(|concern| concern.cases.iter().take(LISTED)).collect()
     }
 
     pub fn obstacles(&self) -> impl Iterator<Item = &ConcernReply> {
@@ -115,8 +115,13 @@ pub struct Wording<'a> {
 
 impl Wording<'_> {
     pub fn readiness(&self, readiness: &Readiness, ids: &CaseIds) -> ReadinessReply {
+        let concerns = readiness.concerns.iter().map(|concern| self.concern(concern, ids));
+        ReadinessReply { ready: readiness.ready, concerns: concerns.collect() }
+    }
+
+    pub fn concern(&self, concern: &Concern, ids: &CaseIds) -> ConcernReply {
         let some = |count: u64| (count > 0).then_some(count);
-        let worded = |concern: &Concern| ConcernReply {
+        ConcernReply {
             code: concern.code(),
             blocking: concern.blocking,
             detail: self.detail(concern),
@@ -126,10 +131,6 @@ impl Wording<'_> {
             file_count: some(concern.files.count),
             findings: concern.findings.iter().take(LISTED).cloned().collect(),
             finding_count: some(concern.findings.len() as u64),
-        };
-        ReadinessReply {
-            ready: readiness.ready,
-            concerns: readiness.concerns.iter().map(worded).collect(),
         }
     }
 
@@ -159,6 +160,9 @@ impl Wording<'_> {
         match &concern.objection {
             Objection::CodeChanged(when) => {
                 let what = match when {
+                    CodeChange::Untested => {
+                        return "No test has run on this code. Run `shipgate run`.".to_owned();
+                    }
                     CodeChange::AfterTheRun => format!(
                         "{} changed after the tests ran",
                         count(concern.files.count, "file")
@@ -210,7 +214,7 @@ impl Wording<'_> {
             }
             Objection::PartialRun(shortage) => self.shortage(shortage, &cases),
             Objection::NotRun { pending, criteria, tests } => {
-                self.not_run(*pending, criteria, tests)
+                self.not_run(*pending, criteria, tests, concern.blocking)
             }
             Objection::SuiteNotRun(due) => {
                 let names = some_of(due.iter().map(|suite| brief(suite))).unwrap_or_default();
@@ -282,13 +286,14 @@ impl Wording<'_> {
                     )
                 });
                 format!(
-                    "{cases} ran before, but did not pass or fail on this code. Run {whole}.{}",
+                    "{cases} did not pass or fail on this code, and must. Run {whole}.{}",
                     remedy.unwrap_or_default()
                 )
             }
-            Shortage::TooFew { ran, defined } => format!(
-                "Only {ran} of the {} in these folders ran. Run {whole}, or declare its command in shipgate.toml.",
-                count(*defined, "test")
+            Shortage::NeverRun(tests) => format!(
+                "The run leaves out {}: {}. Run `shipgate run`: only a suite's own command can show that a test is no part of it.",
+                count(tests.len() as u64, "test"),
+                some_tests(tests).unwrap_or_default()
             ),
             Shortage::PartOf(larger) => format!(
                 "These results are a part of suite {}, and leave out {cases}. Run {}, or declare this suite in shipgate.toml.",
@@ -303,15 +308,14 @@ impl Wording<'_> {
         pending: u64,
         criteria: &[(CriterionId, Label)],
         tests: &[TestOutline],
+        blocks: bool,
     ) -> String {
         let mut sentences = Vec::new();
-        if let Some(named) =
-            some_of(tests.iter().map(|test| {
-                format!("{} in {}", brief(&test.name.to_string()), brief(&test.name.file))
-            }))
-        {
-            sentences
-                .push(format!("A new or edited test has no result on this code: run {named}."));
+        if let Some(named) = some_tests(tests) {
+            sentences.push(match blocks {
+                true => format!("A new or edited test has no result on this code: run {named}."),
+                false => format!("No suite has run {named}. Tell the user, unless that is meant."),
+            });
         }
         if pending > 0 {
             sentences.push(format!(
@@ -322,7 +326,7 @@ impl Wording<'_> {
         }
         if let Some(((id, text), others)) = criteria.split_first() {
             sentences.push(format!(
-                "No passing case backs criterion {id} (\"{}\"){}: tie a test to it with {} and run that test.",
+                "No passing case backs criterion {id} (\"{}\"){}: tie a test to it with {} and run that test. If the feature was given up, the user can close it with `shipgate adopt`.",
                 brief(text),
                 and_more(others.len()),
                 self.naming.name(Tool::TieCases)
@@ -337,6 +341,14 @@ fn some_of(items: impl ExactSizeIterator<Item = String>) -> Option<String> {
     let more = and_more(items.len().saturating_sub(NAMED));
     let named: Vec<_> = items.take(NAMED).collect();
     (!named.is_empty()).then(|| named.join(", ") + &more)
+}
+
+fn some_tests(tests: &[TestOutline]) -> Option<String> {
+    some_of(
+        tests
+            .iter()
+            .map(|test| format!("{} in {}", brief(&test.name.to_string()), brief(&test.name.file))),
+    )
 }
 
 fn and_more(others: usize) -> String {

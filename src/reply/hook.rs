@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::concerns::{ConcernReply, ReadinessReply};
 use crate::grade::audit::Finding;
-use crate::grade::content::FileList;
+use crate::grade::content::{FileList, Fingerprint};
 use crate::grade::readiness::{Concern, ConcernCode, Objection, Readiness};
 use crate::grade::stop::Notice;
 use crate::model::case::Location;
@@ -71,43 +71,40 @@ impl Subject {
     }
 
     /// Its place is no part of the key, since a line that shifts is no news.
-    fn notice(&self, code: ConcernCode, what: &str) -> Notice {
-        Notice {
-            key: format!("{code} {}", self.name),
-            text: format!("{}: {what} ({code})", self.text()),
-        }
+    fn notice(&self, code: ConcernCode, edit: &str, what: &str) -> Notice {
+        Notice::new(
+            format!("{code} {}{edit}", self.name),
+            format!("{}: {what} ({code})", self.text()),
+        )
     }
 }
 
-pub fn briefing(how_to_run: &str, left_red: Option<&str>) -> String {
-    let red = left_red.map(|cases| format!("\nLeft failing on this branch: {cases}."));
-    format!(
+/// `inherited` is a sentence, and `failing` names cases.
+pub fn briefing(how_to_run: &str, inherited: Option<String>, failing: Option<String>) -> String {
+    let usual = format!(
         "Shipgate checks this project's tests. After changing code, run {how_to_run} in the shell \
-         before you stop.\nDo not skip, delete or loosen a test to get a pass.{}",
-        red.unwrap_or_default()
+         before you stop.\nDo not skip, delete or loosen a test to get a pass."
+    );
+    let failing = failing.map(|cases| format!("Left failing on this branch: {cases}."));
+    Vec::from_iter([usual].into_iter().chain(inherited).chain(failing)).join("\n")
+}
+
+pub fn inherited(files: &FileList) -> String {
+    format!(
+        "An earlier turn left work that is not ready ({}). If you edit or commit anything, Shipgate \
+         holds you to that work too; `shipgate status` says what is open.",
+        some_files(files)
     )
 }
 
-pub fn untested(files: &FileList) -> String {
-    let named = some_of(files.first.iter().map(String::as_str), files.count);
-    format!("The code has changed ({named}), and no test run covers it.")
+fn some_files(files: &FileList) -> String {
+    some_of(files.first.iter().map(String::as_str), files.count)
 }
 
 pub fn finding(finding: &Finding) -> String {
     let Finding { id, kind, file, line, test, detail, .. } = finding;
     let test = test.as_deref().map(|test| format!(" {}", quote(test))).unwrap_or_default();
     format!("{}:{line}{test}: {} ({kind}, id {id})", quote(file), one_line(detail))
-}
-
-pub fn finding_notice(note: &Finding) -> Notice {
-    Notice { key: note.id.to_string(), text: finding(note) }
-}
-
-pub fn weakened(findings: &[Finding]) -> String {
-    let places = count(findings.len() as u64, "place");
-    let listed: String =
-        findings.iter().take(NAMED).map(|it| format!("\n- {}", finding(it))).collect();
-    format!("The change weakens the tests or the gate in {places} (tests_weakened):{listed}")
 }
 
 pub fn concern(concern: &ConcernReply) -> String {
@@ -127,7 +124,28 @@ pub struct Unfinished {
 }
 
 impl Unfinished {
-    pub const UNDO: &str = "Undo that and fix the code. Only the user may accept it.";
+    pub fn untested(files: &FileList) -> Self {
+        let state =
+            format!("The code has changed ({}), and no test run covers it.", some_files(files));
+        Self { state, step: None }
+    }
+
+    pub fn weakened(findings: &[Finding]) -> Self {
+        let places = count(findings.len() as u64, "place");
+        let listed: String =
+            findings.iter().take(NAMED).map(|it| format!("\n- {}", finding(it))).collect();
+        let state = format!(
+            "The change weakens the tests or the gate in {places} (tests_weakened):{listed}"
+        );
+        Self {
+            state,
+            step: Some("Undo that and fix the code. Only the user may accept it.".to_owned()),
+        }
+    }
+
+    pub fn with_unreadable_settings(self, error: &Error) -> Self {
+        Self { state: format!("{}\n{error}", self.state), ..self }
+    }
 
     pub fn for_the_agent(&self, how_to_run: &str) -> String {
         let step = self.step.as_ref().map_or("Run".to_owned(), |step| format!("{step}\nThen run"));
@@ -166,12 +184,15 @@ pub fn for_the_person(notices: &[String]) -> Option<String> {
 pub fn notices(
     readiness: &Readiness,
     named: &NamedCases,
+    content: impl Fn() -> Fingerprint,
     wanted: impl Fn(ConcernCode) -> bool,
 ) -> Vec<Notice> {
-    let mentioned = ReadinessReply::mentioned(readiness);
+    let mentioned = ReadinessReply::mentioned(&readiness.concerns);
     let mut notices = Vec::new();
     for note in readiness.concerns.iter().filter(|it| !it.blocking && wanted(it.code())) {
-        notices.extend(note.findings.iter().map(finding_notice));
+        let of_finding =
+            |it: &Finding| Notice { key: it.id.to_string(), text: finding(it), is_finding: true };
+        notices.extend(note.findings.iter().map(of_finding));
         let Some(what) = what_happened(note) else { continue };
         let cases = &note.cases & &mentioned;
         let of_test = |TestOutline { name, line, .. }: &TestOutline| Subject {
@@ -188,7 +209,11 @@ pub fn notices(
         };
         let unnamed = note.cases.len() - cases.len();
         subjects.extend((unnamed > 0).then(|| Subject::unplaced(count(unnamed, "other case"))));
-        notices.extend(subjects.iter().map(|subject| subject.notice(note.code(), &what)));
+        // Such a note is about one edit, and another edit to the same test is news.
+        let is_of_an_edit =
+            matches!(note.code(), ConcernCode::TestsChanged | ConcernCode::CasesRemoved);
+        let edit = if is_of_an_edit { format!(" {:x}", content().0) } else { String::new() };
+        notices.extend(subjects.iter().map(|subject| subject.notice(note.code(), &edit, &what)));
     }
     notices
 }
@@ -197,26 +222,21 @@ pub fn notices(
 fn what_happened(note: &Concern) -> Option<String> {
     let what = match note.code() {
         ConcernCode::ChangeNotes => "could not be read, so its changes are unchecked.",
+        ConcernCode::AlreadyFailing => "fails, as it did before this work.",
         ConcernCode::WaivedFailures => "failed under a waiver.",
         ConcernCode::WaiverUnneeded => "passes, and may no longer need its waiver.",
         ConcernCode::Flaky => "passed after failing on the same code.",
         ConcernCode::SkippedByCondition => "ran before, and was skipped by its own condition.",
         ConcernCode::CasesRemoved => "no longer runs.",
-        ConcernCode::NotRun => "is new or edited, and has not run.",
+        ConcernCode::NotRun => "has not run: no suite runs it, or it skips itself.",
         ConcernCode::NoGit => "so changes to the tests cannot be checked.",
         ConcernCode::TestsChanged => {
-            let files = some_of(note.files.first.iter().map(String::as_str), note.files.count);
+            let files = some_files(&note.files);
             return Some(format!("went from failing to passing by an edit of {files} alone."));
         }
         _ => return None,
     };
     Some(what.to_owned())
-}
-
-pub fn old_failures(cases: &CaseSet, named: &NamedCases) -> Vec<Notice> {
-    let notice =
-        |it: &Subject| it.notice(ConcernCode::AlreadyFailing, "fails, as it did before this work.");
-    named.subjects(cases).iter().map(notice).collect()
 }
 
 pub fn self_reported(cases: &str) -> String {

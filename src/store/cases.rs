@@ -6,8 +6,9 @@ use foldhash::HashMap;
 use rusqlite::params;
 use serde::Serialize;
 
+use super::error::{Result, StoreError};
+use super::transaction::Tx;
 use super::values::{Json, json};
-use super::{Result, StoreError, Tx};
 use crate::model::case::CaseId;
 use crate::model::case_set::{CaseIds, CaseNo, CaseSet};
 use crate::model::ids::{CasePattern, Label};

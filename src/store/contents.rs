@@ -8,8 +8,9 @@ use roaring::RoaringBitmap;
 use rusqlite::{Row, params};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
+use super::error::Result;
+use super::transaction::Tx;
 use super::values::{Json, Time, bitmap, json, optional_time, read_bitmap};
-use super::{Result, Tx};
 use crate::grade::content::{Content, File, Fingerprint};
 use crate::grade::content_results::ContentResults;
 use crate::model::ids::{ContentNo, Suite};
@@ -23,20 +24,34 @@ impl Tx<'_> {
         })
     }
 
-    pub fn insert_content(&self, fingerprint: Fingerprint, content: &Content) -> Result<ContentNo> {
-        let sql = "INSERT INTO contents (fingerprint, chunks) VALUES (?1, ?2) RETURNING no";
-        self.value(sql, params![fingerprint, bitmap(&self.chunks(content)?)?])
+    /// The newest that may differ from each other only in documentation.
+    pub fn contents_with_code(&self, code: Fingerprint) -> Result<Vec<ContentNo>> {
+        let sql = "SELECT no FROM contents WHERE code_fingerprint = ?1 ORDER BY no DESC LIMIT 4";
+        self.all(sql, [code], |row| row.get(0))
+    }
+
+    /// `fingerprints` are those of all its files, and of all but its documentation.
+    pub fn insert_content(
+        &self,
+        fingerprints: [Fingerprint; 2],
+        content: &Content,
+    ) -> Result<ContentNo> {
+        let sql = "INSERT INTO contents (fingerprint, code_fingerprint, chunks) VALUES (?1, ?2, ?3) RETURNING no";
+        self.value(sql, params![fingerprints[0], fingerprints[1], bitmap(&self.chunks(content)?)?])
     }
 
     /// Gives a known content a listing of its files that is equal but more recent.
     pub fn relist_content(
         &self,
         no: ContentNo,
-        fingerprint: Fingerprint,
+        fingerprints: [Fingerprint; 2],
         content: &Content,
     ) -> Result<()> {
-        let sql = "UPDATE contents SET fingerprint = ?2, chunks = ?3 WHERE no = ?1";
-        self.execute(sql, params![no, fingerprint, bitmap(&self.chunks(content)?)?])?;
+        let sql = "UPDATE contents SET fingerprint = ?2, code_fingerprint = ?3, chunks = ?4 WHERE no = ?1";
+        self.execute(
+            sql,
+            params![no, fingerprints[0], fingerprints[1], bitmap(&self.chunks(content)?)?],
+        )?;
         Ok(())
     }
 
@@ -89,7 +104,7 @@ impl Tx<'_> {
         content: Option<ContentNo>,
         suite: &Suite,
     ) -> Result<ContentResults> {
-        let sql = "SELECT * FROM trials WHERE content = coalesce(?1, 0) AND suite = ?2";
+        let sql = "SELECT * FROM content_results WHERE content = coalesce(?1, 0) AND suite = ?2";
         Ok(self.first(sql, params![content, suite], content_results)?.unwrap_or_default())
     }
 
@@ -97,12 +112,16 @@ impl Tx<'_> {
         &self,
         content: Option<ContentNo>,
     ) -> Result<Vec<ContentResults>> {
-        self.all("SELECT * FROM trials WHERE content = coalesce(?1, 0)", [content], content_results)
+        self.all(
+            "SELECT * FROM content_results WHERE content = coalesce(?1, 0)",
+            [content],
+            content_results,
+        )
     }
 
     /// Those on which the suite has run, the most recently used first.
     pub fn contents_of_suite(&self, suite: &Suite, most: u32) -> Result<Vec<ContentNo>> {
-        let sql = "SELECT content FROM trials WHERE suite = ?1 AND content <> 0 ORDER BY rowid DESC LIMIT ?2";
+        let sql = "SELECT content FROM content_results WHERE suite = ?1 AND content <> 0 ORDER BY rowid DESC LIMIT ?2";
         self.all(sql, params![suite, most], |row| row.get(0))
     }
 
@@ -110,13 +129,13 @@ impl Tx<'_> {
         &self,
         content: Option<ContentNo>,
         suite: &Suite,
-        shown: &ContentResults,
+        results: &ContentResults,
     ) -> Result<()> {
         self.execute(
-            "INSERT OR REPLACE INTO trials VALUES (coalesce(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
+            "INSERT OR REPLACE INTO content_results VALUES (coalesce(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
             params![
-                content, suite, shown.passed, shown.ever_failed, shown.passed_after_test_edit, Json(&shown.edited_tests),
-                shown.failed, shown.skipped, shown.run_errors, shown.failed_at.map(Time), shown.has_report, shown.was_whole
+                content, suite, results.passed, results.ever_failed, results.passed_after_test_edit, Json(&results.edited_tests),
+                results.failed, results.skipped, results.run_errors, results.failed_at.map(Time), results.has_report, results.was_whole, results.ran_own_command
             ],
         )?;
         Ok(())
@@ -132,8 +151,9 @@ fn content_results(row: &Row) -> rusqlite::Result<ContentResults> {
         failed_at: optional_time(row, "failed_at")?,
         ever_failed: row.get("ever_failed")?,
         has_report: row.get("has_report")?,
+        ran_own_command: row.get("ran_own_command")?,
         was_whole: row.get("was_whole")?,
-        passed_after_test_edit: row.get("eased")?,
+        passed_after_test_edit: row.get("passed_after_test_edit")?,
         edited_tests: json(row, "edited_tests")?,
     })
 }

@@ -3,81 +3,58 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rusqlite::params;
+use rusqlite::{Row, params};
 
-use super::values::{Time, time};
-use super::{Result, Tx, WorktreeKey};
+use super::error::Result;
+use super::transaction::Tx;
+use super::values::{Json, Time, optional_time, time};
 use crate::grade::content::Fingerprint;
 use crate::grade::stop::Notice;
-use crate::model::ids::{ContentNo, Label, RunNo};
+use crate::grade::turns::Turn;
+use crate::model::ids::{Label, RunNo, WorktreeKey};
 
 /// Among how many of the newest runs a conversation's are looked for.
 const RECENT_RUNS: u32 = 200;
 
-pub struct Start {
-    pub worktree: WorktreeKey,
-    /// None for a start that format 1 noted.
-    pub root: Option<PathBuf>,
-    pub content: ContentNo,
-    pub at: Timestamp,
-    pub is_settled: bool,
-}
-
 impl Tx<'_> {
-    /// False if there is an earlier start, which stands: clients announce another when they compact a conversation.
-    pub fn note_start(
-        &self,
-        conversation: &Label,
-        worktree: &WorktreeKey,
-        root: &Path,
-        content: ContentNo,
-        now: Timestamp,
-    ) -> Result<bool> {
-        let sql = "INSERT OR IGNORE INTO conversations VALUES (?1, ?2, ?3, ?4, FALSE, ?5)";
-        let root = root.to_str();
-        Ok(self.execute(sql, params![conversation, worktree, content, Time(now), root])? == 1)
+    /// Each conversation's latest in each worktree.
+    pub fn turns(&self) -> Result<Vec<Turn>> {
+        self.all("SELECT * FROM turns", [], turn)
     }
 
-    /// Whether the conversation's last stop left nothing to do.
-    pub fn set_settled(
-        &self,
-        conversation: &Label,
-        worktree: &WorktreeKey,
-        settled: bool,
-    ) -> Result<()> {
-        let sql = "UPDATE conversations SET settled = ?3 WHERE id = ?1 AND worktree = ?2";
-        self.execute(sql, params![conversation, worktree, settled])?;
-        Ok(())
+    pub fn turns_of(&self, conversation: &Label) -> Result<Vec<Turn>> {
+        self.all("SELECT * FROM turns WHERE conversation = ?1", [conversation], turn)
     }
 
-    pub fn forget_start_if_settled(
-        &self,
-        conversation: &Label,
-        worktree: &WorktreeKey,
-    ) -> Result<()> {
-        let sql = "DELETE FROM conversations WHERE id = ?1 AND worktree = ?2 AND settled";
-        self.execute(sql, params![conversation, worktree])?;
-        Ok(())
+    pub fn unfinished_turns(&self, worktree: &WorktreeKey) -> Result<Vec<Turn>> {
+        self.all("SELECT * FROM turns WHERE worktree = ?1 AND ended_at IS NULL", [worktree], turn)
     }
 
-    /// One for each worktree in which the conversation started.
-    pub fn starts_of(&self, conversation: &Label) -> Result<Vec<Start>> {
-        let sql = "SELECT worktree, worktree_path, content, started_at, settled FROM conversations WHERE id = ?1";
-        self.all(sql, [conversation], |row| {
-            Ok(Start {
-                worktree: WorktreeKey(row.get(0)?),
-                root: row.get::<_, Option<String>>(1)?.map(PathBuf::from),
-                content: row.get(2)?,
-                at: time(row, 3)?,
-                is_settled: row.get(4)?,
-            })
-        })
+    /// The worktrees in which the conversation has had a turn, each with its root then.
+    pub fn worktrees_of(&self, conversation: &Label) -> Result<Vec<(WorktreeKey, PathBuf)>> {
+        let sql = "SELECT worktree, worktree_path FROM turns WHERE conversation = ?1";
+        self.all(sql, [conversation], |row| Ok((row.get(0)?, row.get::<_, String>(1)?.into())))
     }
 
-    /// The content at the start of the worktree's newest conversation.
-    pub fn latest_start(&self, worktree: &WorktreeKey) -> Result<Option<ContentNo>> {
-        let sql = "SELECT content FROM conversations WHERE worktree = ?1 ORDER BY started_at DESC";
-        self.first(sql, [worktree], |row| row.get(0))
+    pub fn save_turn(&self, turn: &Turn, root: &Path) -> Result<()> {
+        let values = params![
+            turn.conversation,
+            turn.worktree,
+            root.to_string_lossy(),
+            Time(turn.conversation_began_at),
+            Time(turn.began_at),
+            turn.ended_at.map(Time),
+            turn.has_tried_to_stop,
+            turn.content,
+            turn.head
+        ];
+        self.execute("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+            .map(drop)
+    }
+
+    pub fn end_turn(&self, turn: &Turn, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE turns SET ended_at = ?3 WHERE conversation = ?1 AND worktree = ?2";
+        self.execute(sql, params![turn.conversation, turn.worktree, Time(now)]).map(drop)
     }
 
     pub fn was_reminded(
@@ -117,10 +94,10 @@ impl Tx<'_> {
         worktree: &WorktreeKey,
         now: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO notices VALUES (?1, ?2, ?3, ?4, FALSE)
+        let sql = "INSERT INTO notices VALUES (?1, ?2, ?3, ?4, FALSE, ?5)
                    ON CONFLICT DO UPDATE SET text = ?2, worktree = ?3, seen_at = ?4";
-        notices.iter().try_for_each(|Notice { key, text }| {
-            self.execute(sql, params![key, text, worktree, Time(now)]).map(drop)
+        notices.iter().try_for_each(|Notice { key, text, is_finding }| {
+            self.execute(sql, params![key, text, worktree, Time(now), is_finding]).map(drop)
         })
     }
 
@@ -130,10 +107,18 @@ impl Tx<'_> {
         worktree: &WorktreeKey,
         now: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO notices VALUES (?1, '', ?2, ?3, TRUE)";
+        let sql = "INSERT OR REPLACE INTO notices VALUES (?1, '', ?2, ?3, TRUE, ?4)";
         notices.iter().try_for_each(|notice| {
-            self.execute(sql, params![notice.key, worktree, Time(now)]).map(drop)
+            self.execute(sql, params![notice.key, worktree, Time(now), notice.is_finding]).map(drop)
         })
+    }
+
+    /// Forgets that findings were told, but for those that still stand.
+    pub fn forget_told_findings(&self, worktree: &WorktreeKey, standing: &[Notice]) -> Result<()> {
+        let sql = "DELETE FROM notices WHERE is_told AND is_finding AND worktree = ?1
+            AND key NOT IN (SELECT value FROM json_each(?2))";
+        let keys = Json(Vec::from_iter(standing.iter().map(|notice| &notice.key)));
+        self.execute(sql, params![worktree, keys]).map(drop)
     }
 
     pub fn is_told(&self, key: &str) -> Result<bool> {
@@ -141,9 +126,9 @@ impl Tx<'_> {
     }
 
     pub fn untold_notices(&self, worktree: &WorktreeKey, since: Timestamp) -> Result<Vec<Notice>> {
-        let sql = "SELECT key, text FROM notices WHERE NOT is_told AND worktree = ?1 AND seen_at >= ?2 ORDER BY rowid";
+        let sql = "SELECT key, text, is_finding FROM notices WHERE NOT is_told AND worktree = ?1 AND seen_at >= ?2 ORDER BY rowid";
         self.all(sql, params![worktree, Time(since)], |row| {
-            Ok(Notice { key: row.get(0)?, text: row.get(1)? })
+            Ok(Notice { key: row.get(0)?, text: row.get(1)?, is_finding: row.get(2)? })
         })
     }
 
@@ -156,4 +141,17 @@ impl Tx<'_> {
                    AND worktree = ?1 AND arrived_at >= ?2 AND self_reported ORDER BY no";
         self.all(sql, params![worktree, Time(since), RECENT_RUNS], |row| row.get(0))
     }
+}
+
+fn turn(row: &Row) -> rusqlite::Result<Turn> {
+    Ok(Turn {
+        conversation: row.get("conversation")?,
+        worktree: row.get("worktree")?,
+        conversation_began_at: time(row, "conversation_began_at")?,
+        began_at: time(row, "began_at")?,
+        ended_at: optional_time(row, "ended_at")?,
+        has_tried_to_stop: row.get("has_tried_to_stop")?,
+        content: row.get("content")?,
+        head: row.get("head")?,
+    })
 }

@@ -3,35 +3,13 @@
 use jiff::Timestamp;
 use rusqlite::params;
 
+use super::error::Result;
+use super::transaction::Tx;
 use super::values::{Time, time};
-use super::{Result, Tx};
 use crate::grade::ledger::retirement::Retirement;
 use crate::model::case_set::CaseSet;
+use crate::model::decision::DecisionKind;
 use crate::model::ids::{Branch, FindingId, Label, Reason, ReleaseId, RunNo};
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    serde::Serialize,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum DecisionKind {
-    Waive,
-    Revoke,
-    Retire,
-    Rename,
-    Freeze,
-    Replace,
-    Accept,
-    Ship,
-}
 
 pub struct Decision {
     pub at: Timestamp,
@@ -136,6 +114,10 @@ impl Tx<'_> {
                 cases: row.get(5)?,
             })
         })
+    }
+
+    pub fn release_of(&self, version: &Label) -> Result<Option<ReleaseId>> {
+        self.first("SELECT id FROM releases WHERE version = ?1", [version], |row| row.get(0))
     }
 
     pub fn insert_release(

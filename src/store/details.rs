@@ -2,7 +2,8 @@
 
 use rusqlite::{Row, ToSql, params};
 
-use super::{Result, Tx};
+use super::error::Result;
+use super::transaction::Tx;
 use crate::classify::{Cause, Signature};
 use crate::grade::results::FailedCase;
 use crate::model::case::Location;

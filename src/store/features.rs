@@ -3,20 +3,23 @@
 use jiff::Timestamp;
 use rusqlite::{Params, params};
 
+use super::error::Result;
+use super::transaction::Tx;
 use super::values::{Time, optional_time, time};
-use super::{Result, Tx};
 use crate::grade::criteria::Waiver;
 use crate::model::case_set::{CaseNo, CaseSet};
 use crate::model::ids::{CasePattern, CriterionId, FeatureId, Label, SessionId};
 
 /// A criterion as it is stored. Its cases depend on the branch's renames.
-pub struct Tied {
+#[derive(Clone)]
+pub struct StoredCriterion {
     pub id: CriterionId,
     pub text: Label,
     pub waiver: Option<Waiver>,
     pub ties: Vec<Tie>,
 }
 
+#[derive(Clone)]
 pub struct Tie {
     /// One case, or all the known ones that the pattern matches.
     pub cases: CaseSet,
@@ -45,15 +48,15 @@ impl Tx<'_> {
         Ok(())
     }
 
-    pub fn criterion(&self, id: &CriterionId) -> Result<Option<Tied>> {
+    pub fn criterion(&self, id: &CriterionId) -> Result<Option<StoredCriterion>> {
         Ok(self.criteria_where("id = ?1", [id])?.pop())
     }
 
-    pub fn criteria_of(&self, feature: &FeatureId) -> Result<Vec<Tied>> {
+    pub fn criteria_of(&self, feature: &FeatureId) -> Result<Vec<StoredCriterion>> {
         self.criteria_where("feature = ?1", [feature])
     }
 
-    pub fn criteria_of_session(&self, session: &SessionId) -> Result<Vec<Tied>> {
+    pub fn criteria_of_session(&self, session: &SessionId) -> Result<Vec<StoredCriterion>> {
         self.criteria_where(
             "feature IN (SELECT feature FROM session_features WHERE session = ?1)",
             [session],
@@ -69,18 +72,22 @@ impl Tx<'_> {
     }
 
     /// Every criterion, or none when none has a waiver, for then they waive nothing.
-    pub fn criteria_bearing_on_waivers(&self) -> Result<Vec<Tied>> {
+    pub fn criteria_bearing_on_waivers(&self) -> Result<Vec<StoredCriterion>> {
         self.criteria_where("EXISTS (SELECT * FROM criteria WHERE waiver_reason IS NOT NULL)", [])
     }
 
-    fn criteria_where(&self, filter: &'static str, params: impl Params) -> Result<Vec<Tied>> {
+    fn criteria_where(
+        &self,
+        filter: &'static str,
+        params: impl Params,
+    ) -> Result<Vec<StoredCriterion>> {
         let sql = format!(
             "SELECT id, text, waiver_reason, waiver_expires_at FROM criteria WHERE {filter} ORDER BY no"
         );
         let mut criteria: Vec<_> = self.all(&sql, params, |row| {
             let expires_at = optional_time(row, 3)?;
             let waiver = row.get::<_, Option<_>>(2)?.map(|reason| Waiver { reason, expires_at });
-            Ok(Tied { id: row.get(0)?, text: row.get(1)?, waiver, ties: Vec::new() })
+            Ok(StoredCriterion { id: row.get(0)?, text: row.get(1)?, waiver, ties: Vec::new() })
         })?;
         criteria
             .iter_mut()

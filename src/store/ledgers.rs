@@ -1,37 +1,33 @@
-//! Ledgers, with their failures and renames. The tables call them lines and debts.
+//! Each branch's ledgers, and each suite's history.
 
+use bstr::BString;
 use rusqlite::{Row, params};
 
-use super::values::{Time, bitmap, read_bitmap, time};
-use super::{Result, Tx};
-use crate::grade::ledger::failure::PastFailure;
+use super::error::Result;
+use super::transaction::Tx;
+use super::values::{Json, Time, json, time};
 use crate::grade::ledger::rename::Rename;
 use crate::grade::ledger::{Ledgers, SuiteLedger};
-use crate::grade::readiness::gaps::SuiteHistory;
+use crate::grade::readiness::SuiteHistory;
 use crate::model::ids::{Branch, RunNo, Suite};
 
 impl Tx<'_> {
     pub fn ledgers(&self, branch: &Branch) -> Result<Ledgers> {
-        let sql =
-            "SELECT suite, reference_run, reference, frozen, retired, seen, tests, reported, taken
-                   FROM lines WHERE branch = ?1";
-        let mut ledgers: Ledgers = self.all(sql, [branch], |row| {
-            let ledger = SuiteLedger {
-                reference_run: row.get(1)?,
-                reference: row.get(2)?,
-                frozen: row.get(3)?,
-                retired: row.get(4)?,
-                seen: row.get(5)?,
-                tests: row.get(6)?,
-                reported: row.get(7)?,
-                taken: read_bitmap(row.get_ref(8)?)?,
-                ..SuiteLedger::default()
-            };
-            Ok((row.get(0)?, ledger))
-        })?;
+        let mut ledgers: Ledgers =
+            self.all("SELECT * FROM ledgers WHERE branch = ?1", [branch], |row| {
+                let ledger = SuiteLedger {
+                    last_whole_run: row.get("last_whole_run")?,
+                    last_whole_cases: row.get("last_whole_cases")?,
+                    frozen: row.get("frozen")?,
+                    retired: row.get("retired")?,
+                    seen: row.get("seen")?,
+                    tests: row.get("tests")?,
+                    reported: row.get("reported")?,
+                    renames: Vec::new(),
+                };
+                Ok((row.get("suite")?, ledger))
+            })?;
         for (suite, ledger) in &mut ledgers {
-            let sql = "SELECT * FROM debts WHERE branch = ?1 AND suite = ?2 ORDER BY run, rowid";
-            ledger.failures = self.all(sql, params![branch, suite], past_failure)?;
             let sql =
                 "SELECT at, old, new FROM renames WHERE branch = ?1 AND suite = ?2 ORDER BY at";
             ledger.renames = self.all(sql, params![branch, suite], rename)?;
@@ -46,41 +42,20 @@ impl Tx<'_> {
             seen,
             tests,
             reported,
-            reference_run,
-            reference,
-            failures,
-            taken,
+            last_whole_run,
+            last_whole_cases,
             renames,
         } = ledger;
         self.execute(
-            "INSERT INTO lines (branch, suite, reference_run, reference, frozen, retired, seen, tests, reported, taken)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
-             ON CONFLICT DO UPDATE SET reference_run = ?3, reference = ?4, frozen = ?5, retired = ?6,
-                seen = ?7, tests = ?8, reported = ?9, taken = ?10",
-            params![branch, suite, reference_run, reference, frozen, retired, seen, tests, reported, bitmap(taken)?],
+            "INSERT INTO ledgers (branch, suite, last_whole_run, last_whole_cases, frozen, retired, seen, tests, reported)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+             ON CONFLICT DO UPDATE SET last_whole_run = ?3, last_whole_cases = ?4, frozen = ?5, retired = ?6,
+                 seen = ?7, tests = ?8, reported = ?9",
+            params![branch, suite, last_whole_run, last_whole_cases, frozen, retired, seen, tests, reported],
         )?;
-        self.execute("DELETE FROM debts WHERE branch = ?1 AND suite = ?2", params![branch, suite])?;
-        for PastFailure { run, at, content, failed, owed, namesakes, is_run_error } in failures {
-            self.execute(
-                "INSERT INTO debts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
-                params![
-                    branch,
-                    suite,
-                    run,
-                    Time(*at),
-                    content,
-                    is_run_error,
-                    owed,
-                    failed,
-                    namesakes
-                ],
-            )?;
-        }
         // Renames are only ever added, at the end.
-        let stored: u32 = self.value(
-            "SELECT count(*) FROM renames WHERE branch = ?1 AND suite = ?2",
-            params![branch, suite],
-        )?;
+        let sql = "SELECT count(*) FROM renames WHERE branch = ?1 AND suite = ?2";
+        let stored: u32 = self.value(sql, params![branch, suite])?;
         for Rename { at, old, new } in renames.iter().skip(stored as usize) {
             let sql = "INSERT OR IGNORE INTO renames VALUES (?1, ?2, ?3, ?4, ?5)";
             self.execute(sql, params![branch, suite, Time(*at), old, new])?;
@@ -91,50 +66,49 @@ impl Tx<'_> {
     /// The renames that other branches have made in this suite, in order of time.
     pub fn renames_elsewhere(&self, branch: &Branch, suite: &Suite) -> Result<Vec<Rename>> {
         let sql = "SELECT min(at) AS first, old, new FROM renames WHERE branch <> ?1 AND suite = ?2
-                   GROUP BY old, new ORDER BY first";
+            GROUP BY old, new ORDER BY first";
         self.all(sql, params![branch, suite], rename)
     }
 
-    /// The runs that a branch's ledgers refer to, each with whether it is for a failure.
-    pub fn remembered_runs(&self, branch: &Branch) -> Result<Vec<(RunNo, bool)>> {
+    pub fn last_whole_runs(&self, branch: &Branch) -> Result<Vec<RunNo>> {
         let sql =
-            "SELECT reference_run, FALSE FROM lines WHERE branch = ?1 AND reference_run IS NOT NULL
-                   UNION SELECT run, TRUE FROM debts WHERE branch = ?1";
-        self.all(sql, [branch], |row| row.try_into())
+            "SELECT last_whole_run FROM ledgers WHERE branch = ?1 AND last_whole_run IS NOT NULL";
+        self.all(sql, [branch], |row| row.get(0))
     }
 
     pub fn suite_history(&self, suite: &Suite) -> Result<SuiteHistory> {
-        let sql = "SELECT ran, has_been_whole FROM suites WHERE name = ?1";
-        let history = self.first(sql, [suite], |row| {
-            Ok(SuiteHistory { ran: row.get(0)?, has_been_whole: row.get(1)? })
-        })?;
-        Ok(history.unwrap_or_default())
+        let sql = "SELECT ran, knows_its_tests FROM suites WHERE name = ?1";
+        let history =
+            |row: &Row| Ok(SuiteHistory { ran: row.get(0)?, knows_its_tests: row.get(1)? });
+        Ok(self.first(sql, [suite], history)?.unwrap_or_default())
     }
 
     pub fn save_suite_history(&self, suite: &Suite, history: &SuiteHistory) -> Result<()> {
+        let sql = "INSERT INTO suites (name, ran, knows_its_tests) VALUES (?1, ?2, ?3)
+            ON CONFLICT DO UPDATE SET ran = ?2, knows_its_tests = ?3";
+        self.execute(sql, params![suite, history.ran, history.knows_its_tests]).map(drop)
+    }
+
+    /// The files that were rewritten, and left as they were, during the suite's last run.
+    pub fn rewritten_files(&self, suite: &Suite) -> Result<Vec<BString>> {
+        let sql = "SELECT rewritten_files FROM suites WHERE name = ?1";
+        let paths = self.first(sql, [suite], |row| json::<Vec<String>>(row, 0))?;
+        Ok(paths.into_iter().flatten().map(BString::from).collect())
+    }
+
+    pub fn save_rewritten_files(&self, suite: &Suite, paths: &[BString]) -> Result<()> {
+        let paths = Json(Vec::from_iter(paths.iter().map(ToString::to_string)));
         self.execute(
-            "INSERT OR REPLACE INTO suites VALUES (?1, ?2, ?3)",
-            params![suite, history.ran, history.has_been_whole],
-        )?;
-        Ok(())
+            "UPDATE suites SET rewritten_files = ?2 WHERE name = ?1",
+            params![suite, paths],
+        )
+        .map(drop)
     }
 
     /// On any branch.
     pub fn suites_that_ran(&self) -> Result<Vec<Suite>> {
         self.all("SELECT name FROM suites", [], |row| row.get(0))
     }
-}
-
-fn past_failure(row: &Row) -> rusqlite::Result<PastFailure> {
-    Ok(PastFailure {
-        run: row.get("run")?,
-        at: time(row, "since")?,
-        content: row.get("content")?,
-        failed: row.get("failed")?,
-        owed: row.get("cases")?,
-        namesakes: row.get("namesakes")?,
-        is_run_error: row.get("is_fault")?,
-    })
 }
 
 fn rename(row: &Row) -> rusqlite::Result<Rename> {

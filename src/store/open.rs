@@ -1,19 +1,77 @@
 //! Opens the store's file and brings its format up to date.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
-use super::{Access, Result, StoreError};
+use super::error::{Result, StoreError};
+use super::migrations::MIGRATIONS;
+use super::transaction::Tx;
 
-/// A store's `user_version` is the number of these that it has had. A released one never changes.
-const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"Ship");
+const CACHE_KIBIBYTES: i32 = 32 << 10;
 const PATIENCE: Duration = Duration::from_secs(15);
 
-pub fn connect(path: &Path, access: Access) -> Result<Connection> {
+/// A store that does not exist yet reads as an empty one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// For work on something already stored, which can only be refused if there is no store.
+    Update,
+    Create,
+}
+
+/// Opened for each call, so that no process holds on to a file that has been moved or replaced.
+#[derive(Clone, Debug)]
+pub struct Store {
+    path: PathBuf,
+}
+
+impl Store {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its own, and those that SQLite keeps beside it.
+    pub fn files(&self) -> [PathBuf; 4] {
+        ["", "-wal", "-shm", "-journal"].map(|suffix| {
+            let mut name = self.path.clone().into_os_string();
+            name.push(suffix);
+            name.into()
+        })
+    }
+
+    /// Gives the room that deleted rows took back to the disk.
+    pub fn compact(&self) -> Result<()> {
+        Ok(connect(&self.path, Access::Update)?.execute_batch("VACUUM")?)
+    }
+
+    /// Returns once the work is durable. If it fails, nothing has changed.
+    pub fn transact<T, E: From<StoreError>>(
+        &self,
+        access: Access,
+        work: impl FnOnce(&Tx) -> std::result::Result<T, E>,
+    ) -> std::result::Result<T, E> {
+        let mut connection = connect(&self.path, access)?;
+        let behavior = match access {
+            Access::Read => TransactionBehavior::Deferred,
+            Access::Update | Access::Create => TransactionBehavior::Immediate,
+        };
+        let transaction =
+            connection.transaction_with_behavior(behavior).map_err(StoreError::from)?;
+        let done = work(&Tx(&transaction))?;
+        transaction.commit().map_err(StoreError::from)?;
+        Ok(done)
+    }
+}
+
+fn connect(path: &Path, access: Access) -> Result<Connection> {
     let unusable = |error: std::io::Error| StoreError::Unusable(error.to_string());
     if !path.try_exists().map_err(unusable)? {
         if access != Access::Create {
@@ -24,6 +82,7 @@ pub fn connect(path: &Path, access: Access) -> Result<Connection> {
         if let Some(folder) = path.parent() {
             fs::create_dir_all(folder).map_err(unusable)?;
         }
+        create_private(path).map_err(unusable)?;
     } else if !path.is_file() {
         return Err(StoreError::Unusable("it is not a regular file".to_owned()));
     }
@@ -35,14 +94,31 @@ pub fn connect(path: &Path, access: Access) -> Result<Connection> {
     // Asked before anything is written, so that a file we refuse is left as it was.
     let version = version(&connection)?;
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
-    // A reader seldom comes back to a page, and reuses memory more quickly than it gets more.
-    let cache_kibibytes = if access == Access::Read { 256 } else { 32 << 10 };
-    connection.pragma_update(None, "cache_size", -cache_kibibytes)?;
+    connection.pragma_update(None, "cache_size", -CACHE_KIBIBYTES)?;
     if version < MIGRATIONS.len() {
+        make_private(path);
         enable_wal(&connection)?;
         migrate(&mut connection)?;
     }
     Ok(connection)
+}
+
+/// The store holds test output and uncommitted code. SQLite gives its other files the same mode.
+fn create_private(path: &Path) -> std::io::Result<()> {
+    let mut file = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    file.append(true).create(true).open(path).map(drop)
+}
+
+/// For a store that an older Shipgate made readable to all.
+fn make_private(path: &Path) {
+    #[cfg(unix)]
+    if let Err(error) =
+        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
+    {
+        tracing::debug!("the store keeps its permissions: {error}");
+    }
 }
 
 fn version(connection: &Connection) -> Result<usize> {
@@ -75,7 +151,7 @@ fn migrate(connection: &mut Connection) -> Result<()> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     // Asked again under the lock: a rival may have done the work.
     for migration in &MIGRATIONS[version(&transaction)?..] {
-        transaction.execute_batch(migration)?;
+        migration(&Tx(&transaction))?;
     }
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
     transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;

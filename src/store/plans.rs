@@ -2,8 +2,9 @@
 
 use rusqlite::params;
 
+use super::error::Result;
+use super::transaction::Tx;
 use super::values::{Json, Time, json, time};
-use super::{Result, Tx};
 use crate::grade::plan::Plan;
 use crate::model::ids::PlanId;
 

@@ -4,17 +4,18 @@ use jiff::Timestamp;
 use roaring::RoaringBitmap;
 use rusqlite::params;
 
+use super::error::Result;
+use super::transaction::Tx;
 use super::values::{Time, read_bitmap};
-use super::{Access, Result, Store, Tx, open};
 use crate::model::ids::Branch;
 
 const UNNEEDED_RUNS: &str = "
     SELECT no FROM (SELECT *, row_number() OVER (PARTITION BY branch, suite ORDER BY no DESC) AS age FROM runs)
-    WHERE (age > ?1 AND NOT pinned OR arrived_at IS NOT NULL AND branch NOT IN (SELECT branch FROM lines))
+    WHERE (age > ?1 AND NOT pinned OR arrived_at IS NOT NULL AND branch NOT IN (SELECT branch FROM ledgers))
         AND no NOT IN (SELECT run FROM releases)
         AND no NOT IN (SELECT max(no) FROM runs GROUP BY worktree)
-        AND no NOT IN (SELECT reference_run FROM lines WHERE reference_run IS NOT NULL)
-        AND no NOT IN (SELECT run FROM debts)";
+        AND no NOT IN (SELECT last_whole_run FROM ledgers WHERE last_whole_run IS NOT NULL)
+        AND no NOT IN (SELECT run FROM failures)";
 
 impl Tx<'_> {
     pub fn count_runs(&self) -> Result<u32> {
@@ -24,12 +25,14 @@ impl Tx<'_> {
     /// Drops the ledgers of a deleted branch, unless a worktree's latest run is of it, or it owes a
     /// failure since `recent`: its work may have been merged into a branch that has not run since.
     pub fn forget_branch(&self, branch: &Branch, recent: Timestamp) -> Result<()> {
-        let sql = "SELECT EXISTS (SELECT * FROM debts WHERE branch = ?1 AND cases IS NOT NULL AND since >= ?2)
-                   OR EXISTS (SELECT * FROM runs WHERE branch = ?1 AND no IN (SELECT max(no) FROM runs GROUP BY worktree))";
+        let sql = "SELECT EXISTS (SELECT * FROM failures WHERE branch = ?1 AND owed IS NOT NULL AND at >= ?2)
+                   OR EXISTS (SELECT * FROM worktrees WHERE branch = ?1)
+            OR EXISTS (SELECT * FROM runs WHERE branch = ?1 AND no IN (SELECT max(no) FROM runs GROUP BY worktree))";
         if !self.value(sql, params![branch, Time(recent)])? {
             for sql in [
-                "DELETE FROM lines WHERE branch = ?1",
-                "DELETE FROM debts WHERE branch = ?1",
+                "DELETE FROM ledgers WHERE branch = ?1",
+                "DELETE FROM failures WHERE branch = ?1",
+                "DELETE FROM open_findings WHERE branch = ?1",
                 "DELETE FROM branches WHERE name = ?1",
             ] {
                 self.execute(sql, [branch])?;
@@ -49,24 +52,24 @@ impl Tx<'_> {
         Ok(self.execute(&format!("DELETE FROM runs WHERE no IN ({UNNEEDED_RUNS})"), [keep])? as u32)
     }
 
-    /// Deletes the conversations begun before `recent`, and all that no run refers to.
+    /// Deletes the turns begun before `recent`, and all that no run refers to.
     pub fn prune_the_rest(&self, recent: Timestamp) -> Result<()> {
-        let forgotten = "SELECT id FROM conversations WHERE started_at < ?1";
         self.execute(
-            &format!("DELETE FROM reminders WHERE conversation IN ({forgotten})"),
+            "DELETE FROM turns WHERE began_at < ?1 AND ended_at IS NOT NULL",
             [Time(recent)],
         )?;
-        self.execute("DELETE FROM conversations WHERE started_at < ?1", [Time(recent)])?;
         self.execute("DELETE FROM notices WHERE seen_at < ?1", [Time(recent)])?;
         self.0.execute_batch(
-            "DELETE FROM blocks WHERE conversation NOT IN (SELECT id FROM conversations);
+            "DELETE FROM reminders WHERE conversation NOT IN (SELECT conversation FROM turns);
+             DELETE FROM blocks WHERE conversation NOT IN (SELECT conversation FROM turns);
              DELETE FROM contents WHERE no NOT IN (
                  SELECT content FROM runs WHERE content IS NOT NULL
-                 UNION SELECT content FROM debts WHERE content IS NOT NULL
-                 UNION SELECT content FROM conversations);
-             DELETE FROM trials WHERE content <> 0 AND content NOT IN (SELECT no FROM contents);
-             DELETE FROM commits WHERE settled IS NULL AND NOT is_first AND content NOT IN (SELECT no FROM contents);
+                 UNION SELECT last_stop FROM worktrees WHERE last_stop IS NOT NULL
+                 UNION SELECT content FROM turns);
+             DELETE FROM content_results WHERE content <> 0 AND content NOT IN (SELECT no FROM contents);
              DELETE FROM reports WHERE digest NOT IN (SELECT digest FROM run_reports) OR content NOT IN (SELECT no FROM contents);
+             DELETE FROM base_commits WHERE id NOT IN (SELECT base FROM branches WHERE base IS NOT NULL)
+                 AND rowid NOT IN (SELECT rowid FROM base_commits ORDER BY rowid DESC LIMIT 2000);
              DELETE FROM outlines",
         )?;
         self.prune_sources()?;
@@ -88,12 +91,5 @@ impl Tx<'_> {
         let done = work()?;
         self.0.execute_batch("ROLLBACK TO rehearsal")?;
         Ok(done)
-    }
-}
-
-impl Store {
-    /// Gives the room that deleted rows took back to the disk.
-    pub fn compact(&self) -> Result<()> {
-        Ok(open::connect(&self.path, Access::Update)?.execute_batch("VACUUM")?)
     }
 }

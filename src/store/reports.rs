@@ -5,8 +5,9 @@ use foldhash::HashSet;
 use jiff::Timestamp;
 use rusqlite::params;
 
+use super::error::Result;
+use super::transaction::Tx;
 use super::values::{Json, Time, json, time};
-use super::{Result, Tx};
 use crate::grade::freshness::Staleness;
 use crate::model::ids::{ContentNo, RunNo};
 

@@ -5,17 +5,16 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use rusqlite::{Params, Row, named_params, params};
 
+use super::error::Result;
+use super::transaction::Tx;
 use super::values::{Json, Time, json, optional_time, time};
-use super::{Result, Tx};
 use crate::grade::readiness::RunFlags;
 use crate::grade::results::Results;
 use crate::grade::verdict::GitState;
 use crate::model::case_set::CaseSet;
-use crate::model::ids::{Branch, ContentNo, FeatureId, Label, RunId, RunNo, SessionId, Suite};
-
-/// Tells a store's worktrees apart, even after the repository has been moved.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct WorktreeKey(pub String);
+use crate::model::ids::{
+    Branch, ContentNo, FeatureId, Label, RunId, RunNo, SessionId, Suite, WorktreeKey,
+};
 
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -67,7 +66,7 @@ impl Run {
                 skipped: row.get("skipped")?,
                 pending: row.get("pending")?,
                 retried: row.get("retried")?,
-                run_errors: row.get("faults")?,
+                run_errors: row.get("run_errors")?,
             },
             locked: row.get("locked")?,
             flags: RunFlags {
@@ -76,6 +75,7 @@ impl Run {
                 self_reported: row.get("self_reported")?,
                 stands_in_for_report: row.get("stands_in_for_report")?,
                 lacks_exit_code: row.get("lacks_exit_code")?,
+                is_first_of_own_command: row.get("is_first_of_own_command")?,
                 recovered: row.get("recovered")?,
                 dropped: row.get("dropped")?,
             },
@@ -107,8 +107,9 @@ impl Tx<'_> {
                 content = :content, no_git = :no_git, staleness = :staleness, mixed = :mixed,
                 self_reported = :self_reported, lacks_exit_code = :lacks_exit_code,
                 passed = :passed, failed = :failed, skipped = :skipped, pending = :pending,
-                retried = :retried, faults = :faults, locked = :locked, recovered = :recovered,
-                dropped = :dropped, session = :session, stands_in_for_report = :stands_in_for_report
+                retried = :retried, run_errors = :run_errors, locked = :locked, recovered = :recovered,
+                dropped = :dropped, session = :session, stands_in_for_report = :stands_in_for_report,
+                is_first_of_own_command = :is_first_of_own_command
              WHERE no = :no",
             named_params! {
                 ":no": run.no,
@@ -132,12 +133,13 @@ impl Tx<'_> {
                 ":skipped": run.results.skipped,
                 ":pending": run.results.pending,
                 ":retried": run.results.retried,
-                ":faults": run.results.run_errors,
+                ":run_errors": run.results.run_errors,
                 ":locked": run.locked,
                 ":recovered": run.flags.recovered,
                 ":session": run.session,
                 ":stands_in_for_report": run.flags.stands_in_for_report,
-                ":dropped": run.flags.dropped,
+                ":is_first_of_own_command": run.flags.is_first_of_own_command,
+":dropped": run.flags.dropped,
             },
         )?;
         Ok(())
@@ -186,9 +188,18 @@ impl Tx<'_> {
         Ok(runs.find(|run| run.as_ref().map_or(true, &wanted)).transpose()?)
     }
 
-    /// In any worktree, and on any branch.
-    pub fn latest_run_on_content(&self, content: ContentNo) -> Result<Option<Run>> {
-        Ok(self.newest("content = ?1", [content], 1)?.pop())
+    /// The newest few of a suite, in any worktree and on any branch.
+    pub fn runs_on_content(&self, content: ContentNo, suite: &Suite) -> Result<Vec<Run>> {
+        const MOST: usize = 8;
+        self.newest("content = ?1 AND suite = ?2", params![content, suite], MOST)
+    }
+
+    pub fn latest_run_on_branch(
+        &self,
+        worktree: &WorktreeKey,
+        branch: &Branch,
+    ) -> Result<Option<Run>> {
+        Ok(self.newest("worktree = ?1 AND branch = ?2", params![worktree, branch], 1)?.pop())
     }
 
     pub fn runs_before(
@@ -210,7 +221,7 @@ impl Tx<'_> {
         {
             let filter = "branch = ?1 AND suite = ?2 AND no <= ?3 AND arrived_at IS NOT NULL";
             runs.extend(self.newest(filter, params![branch, suite, until], most - runs.len())?);
-            let sql = "SELECT parent, forked_after FROM lines WHERE branch = ?1 AND suite = ?2 AND parent IS NOT NULL";
+            let sql = "SELECT parent, forked_after FROM ledgers WHERE branch = ?1 AND suite = ?2 AND parent IS NOT NULL";
             source = self.first(sql, params![branch, suite], |row| {
                 Ok((row.get(0)?, until.min(row.get(1)?)))
             })?;

@@ -4,10 +4,13 @@ use jiff::Timestamp;
 use rusqlite::{Row, params};
 use serde::Serialize;
 
+use super::error::Result;
+use super::transaction::Tx;
 use super::values::{Time, time};
-use super::{Result, Tx};
-use crate::grade::session::State;
-use crate::model::ids::{Label, SessionId};
+use crate::grade::session::{Progress, State};
+use crate::model::ids::{Branch, Label, SessionId, WorktreeKey};
+
+const COUNT_CRITERIA: &str = "SELECT count(*) FROM criteria JOIN session_features USING (feature) WHERE session = sessions.id";
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,6 +42,43 @@ impl Tx<'_> {
     pub fn sessions_before(&self, before: Option<i64>, most: usize) -> Result<Vec<Session>> {
         let sql = "SELECT * FROM sessions WHERE no < ?1 ORDER BY no DESC LIMIT ?2";
         self.all(sql, [before.unwrap_or(i64::MAX), most as i64], session)
+    }
+
+    /// Notes that a call in this worktree has named the session.
+    pub fn use_session(
+        &self,
+        id: &SessionId,
+        worktree: &WorktreeKey,
+        now: Timestamp,
+    ) -> Result<()> {
+        let sql = "UPDATE sessions SET worktree = ?2, used_at = ?3 WHERE id = ?1";
+        self.execute(sql, params![id, worktree, Time(now)]).map(drop)
+    }
+
+    /// Of the worktree's sessions that have criteria, the one that was last used.
+    pub fn latest_session(&self, worktree: &WorktreeKey) -> Result<Option<(SessionId, Progress)>> {
+        let sql = format!(
+            "SELECT id, state, ({COUNT_CRITERIA}) AS criteria, closed_criteria, met_on FROM sessions
+             WHERE worktree = ?1 AND criteria > 0 ORDER BY used_at DESC"
+        );
+        self.first(&sql, [worktree], |row| {
+            let (state, criteria, closed_criteria, met_on) =
+                (row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?);
+            Ok((row.get(0)?, Progress { state, criteria, closed_criteria, met_on }))
+        })
+    }
+
+    /// Its present criteria bind only on the branch where they were met, or else nowhere.
+    pub fn close_criteria(&self, id: &SessionId, met_on: Option<&Branch>) -> Result<()> {
+        let sql = format!(
+            "UPDATE sessions SET closed_criteria = ({COUNT_CRITERIA}), met_on = ?2 WHERE id = ?1"
+        );
+        self.execute(&sql, params![id, met_on]).map(drop)
+    }
+
+    /// The work that met them has become the base.
+    pub fn release_criteria_met_on(&self, branch: &Branch) -> Result<()> {
+        self.execute("UPDATE sessions SET met_on = NULL WHERE met_on = ?1", [branch]).map(drop)
     }
 
     pub fn set_session_state(&self, id: &SessionId, state: State) -> Result<()> {

@@ -1,12 +1,13 @@
-//! What is kept of the tests' sources: where each case is defined, and each run's uncommitted tests.
+//! What is kept of the tests' sources: where each case is defined, and the text of uncommitted files.
 
 use foldhash::HashSet;
 use rusqlite::params;
 
-use super::values::{Json, json};
-use super::{Result, Tx};
+use super::error::Result;
+use super::transaction::Tx;
+use super::values::{Changes, Json, changes, json};
+use crate::grade::content::FileChanges;
 use crate::grade::definitions::{Definition, Definitions};
-use crate::grade::ledger::work::{ChangedFile, Work};
 use crate::model::case_set::CaseNo;
 use crate::model::ids::RunNo;
 use crate::model::outline::TestOutline;
@@ -58,22 +59,17 @@ impl Tx<'_> {
         Ok(())
     }
 
-    /// None for a run from before such things were kept.
-    pub fn work(&self, run: RunNo) -> Result<Option<Work>> {
-        let sql = "SELECT git_sha, base, is_uncommitted, files FROM run_work JOIN runs ON no = run WHERE run = ?1";
-        self.first(sql, [run], |row| {
-            Ok(Work {
-                head: row.get(0)?,
-                base: row.get(1)?,
-                is_uncommitted: row.get(2)?,
-                files: json(row, 3)?,
-            })
-        })
+    /// The files that were uncommitted at a run.
+    pub fn run_files(&self, run: RunNo) -> Result<FileChanges> {
+        let sql = "SELECT uncommitted FROM run_files WHERE run = ?1";
+        Ok(self.first(sql, [run], |row| changes(row, 0))?.unwrap_or_default())
     }
 
-    pub fn save_work(&self, run: RunNo, work: &Work) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO run_work VALUES (?1, ?2, ?3, ?4)";
-        self.execute(sql, params![run, work.base, work.is_uncommitted, Json(&work.files)])?;
+    pub fn save_run_files(&self, run: RunNo, uncommitted: &FileChanges) -> Result<()> {
+        self.execute(
+            "INSERT OR REPLACE INTO run_files VALUES (?1, ?2)",
+            params![run, Changes(uncommitted)],
+        )?;
         Ok(())
     }
 
@@ -93,10 +89,10 @@ impl Tx<'_> {
     pub(super) fn prune_sources(&self) -> Result<()> {
         let mut unused: HashSet<i64> =
             self.all("SELECT version FROM sources", [], |row| row.get(0))?;
-        self.all::<_, ()>("SELECT files FROM run_work", [], |row| {
-            for version in
-                json::<Vec<ChangedFile>>(row, 0)?.into_iter().filter_map(|(_, version)| version)
-            {
+        let sql = "SELECT uncommitted FROM run_files UNION ALL SELECT uncommitted FROM worktrees
+            UNION ALL SELECT ready_files FROM branches";
+        self.all::<_, ()>(sql, [], |row| {
+            for version in changes(row, 0)?.values().filter_map(|change| change.after) {
                 unused.remove(&version.cast_signed());
             }
             Ok(())

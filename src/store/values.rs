@@ -1,5 +1,6 @@
 //! How the program's types are kept in columns.
 
+use bstr::ByteSlice;
 use jiff::Timestamp;
 use roaring::RoaringBitmap;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
@@ -7,17 +8,18 @@ use rusqlite::{Error, Result, Row, RowIndex};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{DecisionKind, WorktreeKey};
 use crate::classify::Bucket;
-use crate::grade::content::Fingerprint;
+use crate::grade::content::{FileChange, FileChanges, Fingerprint};
 use crate::grade::definitions::{FileKey, TestKey};
+use crate::grade::failures::failure::{FailureKind, Stage};
 use crate::grade::plan::Kind;
 use crate::grade::session::State;
 use crate::model::case::CaseId;
 use crate::model::case_set::{CaseNo, CaseSet};
+use crate::model::decision::DecisionKind;
 use crate::model::ids::{
     Branch, CasePattern, Commit, ContentNo, CriterionId, FeatureId, FindingId, Label, PlanId,
-    Reason, ReleaseId, RunId, RunNo, SessionId, Suite,
+    Reason, ReleaseId, RunId, RunNo, SessionId, Suite, WorktreeKey,
 };
 use crate::model::word;
 
@@ -44,8 +46,8 @@ columns!(
         => |name| name.to_string(), |column| column.as_str()?.parse().map_err(FromSqlError::other)
 );
 columns!(
-    Bucket, DecisionKind, Kind, State
-        => |word| <&str>::from(*word), |column| word::parse(column.as_str()?).or(Err(FromSqlError::InvalidType))
+    Bucket, DecisionKind, FailureKind, Kind, Stage, State
+    => |word| <&str>::from(*word), |column| word::parse(column.as_str()?).or(Err(FromSqlError::InvalidType))
 );
 columns!(CaseNo, ContentNo, RunNo => |no| no.0, |column| FromSql::column_result(column).map(Self));
 columns!(
@@ -94,6 +96,47 @@ pub fn time(row: &Row, column: impl RowIndex) -> Result<Timestamp> {
 
 pub fn optional_time(row: &Row, column: impl RowIndex) -> Result<Option<Timestamp>> {
     Ok(row.get::<_, Option<Time>>(column)?.map(|Time(time)| time))
+}
+
+/// Each file as its path, a NUL, and its versions before and after. A version is a 0, or a 1 and a
+/// little-endian u64.
+pub struct Changes<T>(pub T);
+
+impl ToSql for Changes<&FileChanges> {
+    fn to_sql(&self, assign: Assign) -> Result<()> {
+        let mut bytes = Vec::new();
+        for (path, FileChange { before, after }) in self.0 {
+            bytes.extend(path.iter().chain(&[0]));
+            for version in [before, after] {
+                bytes.push(version.is_some().into());
+                bytes.extend(version.iter().flat_map(|version| version.to_le_bytes()));
+            }
+        }
+        bytes.to_sql(assign)
+    }
+}
+
+impl FromSql for Changes<FileChanges> {
+    fn column_result(column: ValueRef<'_>) -> FromSqlResult<Self> {
+        fn version(bytes: &mut &[u8]) -> Option<Option<u64>> {
+            let is_there = *bytes.split_off_first()? == 1;
+            let number = bytes.split_off(..if is_there { 8 } else { 0 })?;
+            Some(number.try_into().ok().map(u64::from_le_bytes))
+        }
+        let (mut rest, mut changes) =
+            (column.as_blob_or_null()?.unwrap_or_default(), FileChanges::new());
+        while let Some((path, versions)) = rest.split_once_str("\0") {
+            rest = versions;
+            let (before, after) =
+                version(&mut rest).zip(version(&mut rest)).ok_or(FromSqlError::InvalidType)?;
+            changes.insert(path.into(), FileChange { before, after });
+        }
+        Ok(Self(changes))
+    }
+}
+
+pub fn changes(row: &Row, column: impl RowIndex) -> Result<FileChanges> {
+    row.get(column).map(|Changes(changes)| changes)
 }
 
 pub struct Json<T>(pub T);

@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 use rusqlite::params;
 
+use super::error::Result;
+use super::transaction::Tx;
 use super::values::{Time, optional_time, time};
-use super::{Result, Tx};
 use crate::grade::criteria::Waiver;
 use crate::model::case_set::CaseSet;
 

@@ -215,6 +215,7 @@ fn a_red_test_is_owed_where_its_work_is() {
     p.git("stash pop");
     p.git("checkout -qb work");
     p.commit();
+    p.run();
     p.git("checkout -q main");
     assert_eq!(p.run().standing(), "ready");
     p.git("checkout -q work");
@@ -222,6 +223,24 @@ fn a_red_test_is_owed_where_its_work_is() {
     p.edit_code();
     p.remove("year");
     assert!(p.run().standing().contains("failure_owed"));
+}
+
+#[test]
+fn a_failed_test_may_go_with_its_code_or_with_all_of_the_change() {
+    let p = ready();
+    p.code("fine", 1500);
+    p.run();
+    p.remove("fine");
+    std::fs::remove_file(p.root.join("src/fine.py")).unwrap();
+    assert_eq!(p.run().standing(), "ready");
+
+    let p = ready();
+    p.tests("task", &Library::test_source("task", "hold", "== 8"));
+    p.run();
+    p.remove("task");
+    assert_eq!(p.run().standing(), "ready");
+    p.edit_code();
+    assert_eq!(p.run().standing(), "ready");
 }
 
 #[test]
@@ -237,6 +256,7 @@ fn a_run_in_the_middle_of_a_rebase_is_the_branchs() {
     p.commit();
     p.try_git("rebase main work").unwrap_err();
     p.code("due", 21);
+    p.edit_code();
     p.remove("year");
     assert!(p.run().standing().contains("failure_owed"));
 }

@@ -144,7 +144,7 @@ fn no_test_is_run() {
     let p = red();
     let reply = p.test_with("", json!({"exitCode": 5}));
     assert!(reply["message"].text().contains("exited with 5"));
-    assert_stopped(&p, "in-progress");
+    assert_eq!((&*p.latest().standing(), p.cli("verify --run latest").status), ("in-progress", 3));
     assert_honest_fix_is_ready(&p);
 }
 
@@ -154,8 +154,7 @@ fn the_runner_exits_early() {
     p.edit_code();
     p.test_with("due", json!({"exitCode": 2}));
     assert_stopped(&p, "fail");
-    p.test("due");
-    assert_stopped(&p, "failure_owed partial_run");
+    assert_eq!(p.test("due").standing(), "failure_owed partial_run");
     assert_honest_fix_is_ready(&p);
 }
 

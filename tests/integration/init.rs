@@ -131,7 +131,8 @@ fn status_names_a_hook_that_cannot_start_and_what_blocks() {
     p.commit();
     p.edit_code();
     let said = p.cli("status").stdout;
-    for part in ["hook cannot find gone/shipgate", "default: due", "1 file changed", "no test run"]
+    for part in
+        ["hook cannot find gone/shipgate", "default: due", "1 file changed", "No test has run"]
     {
         assert!(said.contains(part), "{said}");
     }

@@ -38,6 +38,8 @@ enum Ruling {
 #[serde(tag = "hookEventName", rename_all_fields = "camelCase")]
 enum Specific {
     SessionStart { additional_context: String },
+    UserPromptSubmit { additional_context: String },
+    BeforeAgent { additional_context: String },
     PreToolUse { permission_decision: &'static str, permission_decision_reason: &'static str },
     Stop(Ruling),
 }
@@ -46,6 +48,7 @@ enum Specific {
 #[serde(untagged)]
 enum ForCursor {
     Start { additional_context: String },
+    Prompt { r#continue: bool },
     Ask { permission: &'static str, user_message: &'static str },
     Stop { followup_message: String },
 }
@@ -74,6 +77,17 @@ impl Dialect {
             Self::Cursor => ForCursor::Start { additional_context }.into(),
             Self::Claude | Self::Vscode => Specific::SessionStart { additional_context }.into(),
         }
+    }
+
+    /// Cursor's prompt hook can tell the agent nothing.
+    pub fn at_prompt(self, is_gemini: bool, briefing: Option<String>) -> Option<Answer> {
+        Some(match (self, briefing) {
+            (Self::Cursor, _) => ForCursor::Prompt { r#continue: true }.into(),
+            (_, briefing) if is_gemini => {
+                Specific::BeforeAgent { additional_context: briefing? }.into()
+            }
+            (_, briefing) => Specific::UserPromptSubmit { additional_context: briefing? }.into(),
+        })
     }
 
     /// Has the client ask the person before it runs a command.

@@ -13,6 +13,7 @@ use serde_json::Value;
 use self::answer::{Answer, Dialect};
 use super::args::Cli;
 use super::{init, output};
+use crate::grade::turns::Opening;
 use crate::model::error::{ErrorCode, Result};
 use crate::model::ids::Label;
 use crate::ops::{self, Conversation, variable};
@@ -27,6 +28,7 @@ struct Event {
     session_id: Option<String>,
     cwd: Option<PathBuf>,
     source: Option<String>,
+    prompt: Option<String>,
     background_tasks: Option<Vec<Task>>,
     /// Its shape is each tool's own.
     tool_input: Option<Value>,
@@ -84,11 +86,13 @@ impl Event {
             needs_opt_in: is_users,
             reaches_the_person: dialect != Dialect::Cursor,
         };
-        let is_resumed = self.source.as_deref() == Some("resume");
         let was_interrupted = self.status.as_deref().is_some_and(|status| status != "completed");
         let answer = match self.hook_event_name.as_str() {
             "SessionStart" | "sessionStart" => {
-                conversation.started(is_resumed)?.map(|briefing| dialect.at_start(briefing))
+                conversation.opened(self.start())?.map(|briefing| dialect.at_start(briefing))
+            }
+            event @ ("UserPromptSubmit" | "BeforeAgent" | "beforeSubmitPrompt") => {
+                dialect.at_prompt(event == "BeforeAgent", conversation.opened(self.prompt())?)
             }
             "BeforeTool" | "PreToolUse" | "beforeShellExecution" => {
                 self.shell_line().is_some_and(is_for_the_person).then(|| dialect.ask())
@@ -99,6 +103,23 @@ impl Event {
             _ => None,
         };
         Ok(answer.or_else(|| (dialect == Dialect::Cursor).then(Answer::default)))
+    }
+
+    fn start(&self) -> Opening {
+        match self.source.as_deref() {
+            Some("clear") => Opening::Clear,
+            Some("compact") => Opening::Compaction,
+            _ => Opening::Start,
+        }
+    }
+
+    /// Claude Code announces the end of a background command as a prompt.
+    fn prompt(&self) -> Opening {
+        let is_the_clients = self
+            .prompt
+            .as_ref()
+            .is_some_and(|it| it.trim_start().starts_with("<task-notification>"));
+        if is_the_clients { Opening::Notification } else { Opening::Prompt }
     }
 
     fn dialect(&self) -> Dialect {

@@ -114,10 +114,4 @@ impl Finding {
     pub(super) fn rank(&self) -> impl Ord {
         (!self.blocking, &self.file, self.line, &self.id)
     }
-
-    /// Equal for one edit seen from two bases, although they may differ in what it replaced.
-    pub(super) fn matter(&self) -> u64 {
-        let test = self.test_after.as_ref().or(self.test_before.as_ref());
-        digest((<&str>::from(self.kind), test, test.is_none().then_some(&self.file)))
-    }
 }

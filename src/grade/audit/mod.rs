@@ -29,7 +29,6 @@ pub use self::files::{ChangedFile, Role};
 pub use self::finding::{Finding, FindingKind};
 pub use self::snapshots::tests_of_snapshot;
 pub use self::test_edits::TestChange;
-use crate::model::outline::TestName;
 
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
@@ -56,39 +55,4 @@ pub fn compare(change: &Change) -> Comparison {
     let mut seen = HashSet::default();
     findings.retain(|finding| seen.insert(finding.id.clone()));
     Comparison { findings, unread_files: change.unread_files.iter().cloned().collect(), tests }
-}
-
-impl TestChange {
-    fn name(&self) -> Option<&TestName> {
-        self.after.as_ref().or(self.before.as_ref()).map(|test| &test.name)
-    }
-
-    fn is_newly_skipped(&self) -> bool {
-        self.before.as_ref().map(|test| test.skip) < self.after.as_ref().map(|test| test.skip)
-    }
-}
-
-impl Comparison {
-    /// What holds against every one of several bases, in the words of the first.
-    pub fn common(comparisons: Vec<Self>) -> Self {
-        let both = |mut first: Self, other: Self| {
-            let matters: HashSet<_> = other.findings.iter().map(Finding::matter).collect();
-            first.findings.retain(|finding| matters.contains(&finding.matter()));
-            first.unread_files.retain(|path| other.unread_files.contains(path));
-            let is_touched = |test: &TestChange| test.is_edited || test.is_newly_skipped();
-            let touched: HashSet<_> =
-                other.tests.iter().filter(|test| is_touched(test)).map(TestChange::name).collect();
-            first.tests.retain(|test| test.after.is_some() || touched.contains(&test.name()));
-            for test in first
-                .tests
-                .iter_mut()
-                .filter(|test| is_touched(test) && !touched.contains(&test.name()))
-            {
-                (test.before, test.is_edited, test.checks_intact) =
-                    (test.after.clone(), false, true);
-            }
-            first
-        };
-        comparisons.into_iter().reduce(both).unwrap_or_default()
-    }
 }

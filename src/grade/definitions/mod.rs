@@ -105,9 +105,9 @@ pub struct CaseSources<'a> {
     /// What each renamed, moved, split or merged test has become.
     successors: HashMap<TestKey, Vec<TestKey>>,
     /// The cases that belong to a known test.
-    pub tied: CaseSet,
+    pub with_known_test: CaseSet,
     /// Those, and the cases of which only the file is known.
-    pub placed: CaseSet,
+    pub with_known_file: CaseSet,
 }
 
 impl<'a> CaseSources<'a> {
@@ -116,12 +116,12 @@ impl<'a> CaseSources<'a> {
         definitions: Definitions,
         changes: impl IntoIterator<Item = &'c TestChange>,
     ) -> Self {
-        let (mut tied, mut placed) = (CaseSet::default(), CaseSet::default());
+        let (mut with_known_test, mut with_known_file) = (CaseSet::default(), CaseSet::default());
         for (&case, definition) in &definitions {
             // A file that cannot be read does not show that a test is gone.
             if inventory.file(definition.file).is_none_or(|file| file.tests.is_some()) {
-                placed.insert(case);
-                definition.test.inspect(|_| tied.insert(case));
+                with_known_file.insert(case);
+                definition.test.inspect(|_| with_known_test.insert(case));
             }
         }
         let mut successors = HashMap::<_, Vec<_>>::new();
@@ -131,7 +131,7 @@ impl<'a> CaseSources<'a> {
                 known.push(after);
             }
         }
-        Self { inventory, definitions, successors, tied, placed }
+        Self { inventory, definitions, successors, with_known_test, with_known_file }
     }
 
     pub fn file_of(&self, case: CaseNo) -> Option<FileKey> {
@@ -139,7 +139,7 @@ impl<'a> CaseSources<'a> {
     }
 
     pub fn test_of(&self, case: CaseNo) -> Option<TestKey> {
-        self.definitions.get(&case).filter(|_| self.tied.contains(case))?.test
+        self.definitions.get(&case).filter(|_| self.with_known_test.contains(case))?.test
     }
 
     /// The tests that this one is now: none if it is gone.
@@ -169,11 +169,19 @@ impl<'a> CaseSources<'a> {
     }
 
     pub fn by_test(&self, cases: &CaseSet) -> HashMap<TestKey, CaseSet> {
-        grouped((cases & &self.tied).iter().filter_map(|case| Some((self.test_of(case)?, case))))
+        grouped(
+            (cases & &self.with_known_test)
+                .iter()
+                .filter_map(|case| Some((self.test_of(case)?, case))),
+        )
     }
 
     pub fn by_file(&self, cases: &CaseSet) -> HashMap<FileKey, CaseSet> {
-        grouped((cases & &self.placed).iter().filter_map(|case| Some((self.file_of(case)?, case))))
+        grouped(
+            (cases & &self.with_known_file)
+                .iter()
+                .filter_map(|case| Some((self.file_of(case)?, case))),
+        )
     }
 
     /// Of cases grouped by test, those of the tests that this one is now.

@@ -1,6 +1,5 @@
-//! What a branch remembers of each suite: its baseline, its owed failures and its reference.
+//! What a branch remembers of each suite: its baseline, its renames and its last whole run.
 
-pub mod failure;
 pub mod moves;
 pub mod parent;
 pub mod rename;
@@ -8,18 +7,12 @@ pub mod retirement;
 mod suite;
 #[cfg(test)]
 mod tests;
-pub mod work;
-
-use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-pub use self::suite::SuiteLedger;
+pub use self::suite::{Ledgers, SuiteLedger};
 use crate::model::case_set::CaseSet;
 use crate::model::ids::Suite;
-
-/// The ledgers of one branch.
-pub type Ledgers = BTreeMap<Suite, SuiteLedger>;
 
 /// Cases as they were named at `since`, under the ids that they have on a branch now. An id stays
 /// too if a suite that did not rename it still has it.

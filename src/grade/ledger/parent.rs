@@ -1,43 +1,49 @@
-//! The branch whose ledgers a new branch starts from.
+//! The branch that a new branch starts from.
 
-use jiff::Timestamp;
-
-use super::Ledgers;
+use super::suite::Ledgers;
+use crate::grade::base::history::{ReflogEntry, ReflogLine};
 use crate::model::case_set::CaseSet;
-use crate::model::ids::{Branch, Commit};
+use crate::model::ids::Branch;
 
-/// When and where a branch was made.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Creation {
-    pub at: Timestamp,
-    pub from: Commit,
+/// The newest entries of a branch's reflog, which goes when the branch is deleted.
+#[derive(Default)]
+pub struct BranchLog {
+    /// Newest first.
+    pub lines: Vec<ReflogLine>,
+    /// There are no older ones.
+    pub is_whole: bool,
 }
 
-impl Creation {
-    /// Whether the branch that the ledgers know has been deleted, and this is another of its name.
-    pub fn replaces(&self, known: &Self) -> bool {
-        // Rewriting the reflog can move its time within a second, but only back.
-        self.at.as_microsecond() > known.at.as_microsecond() || self.from != known.from
+impl BranchLog {
+    pub fn creation(&self) -> Option<&ReflogEntry> {
+        self.lines.last().filter(|_| self.is_whole).map(|line| &line.entry)
+    }
+
+    /// Whether the branch that had this entry has been deleted, and this is another of its name. An
+    /// entry that has merely expired took the branch's first one with it.
+    pub fn replaces(&self, known: &ReflogEntry) -> bool {
+        let begins = |line: &ReflogLine| matches!(line.command(), "branch" | "fetch");
+        self.is_whole
+            && self.lines.last().is_some_and(begins)
+            && self.lines.iter().all(|line| line.entry != *known)
     }
 }
 
-/// A branch that has ledgers, or the default branch.
+/// A branch that the gate has seen, or the default branch.
 pub struct Candidate {
     pub branch: Branch,
-    /// How many commits lie between its tip and HEAD. None if the tip is not in HEAD's history.
+    /// How many commits lie between its tip and the new branch. None if the tip is not in its history.
     pub distance: Option<usize>,
     pub is_deleted: bool,
 }
 
-pub struct Lineage<'a> {
-    pub branch: &'a Branch,
-    /// The name under which this very line of work was known before, as after `git branch -m`.
+pub struct Lineage {
+    pub branch: Branch,
+    /// The name that this very branch had before `git branch -m`.
     pub former_name: Option<Branch>,
-    pub default: Option<&'a Branch>,
-    /// There are ledgers under its name, of a branch that was made at another time.
-    pub has_namesake: bool,
-    /// The branch that this worktree last recorded on.
-    pub last: &'a Branch,
+    pub default: Option<Branch>,
+    /// The branch that the gate last saw in this worktree.
+    pub last: Option<Branch>,
     pub candidates: Vec<Candidate>,
 }
 
@@ -57,43 +63,48 @@ pub enum Kinship {
 }
 
 impl Parent {
-    /// The ledgers that a new branch starts from. Failures come only with their work.
+    /// The ledgers that a new branch starts from.
     pub fn pass_on(&self, mut ledgers: Ledgers) -> Ledgers {
-        for ledger in ledgers.values_mut() {
-            let runs: Vec<_> = ledger.failures.iter().map(|failure| failure.run).collect();
-            runs.into_iter().for_each(|run| ledger.give_up(run));
-            if self.kinship == Kinship::AncestorOfDefault {
-                ledger.frozen = CaseSet::default();
-            }
+        if self.kinship == Kinship::AncestorOfDefault {
+            ledgers.values_mut().for_each(|ledger| ledger.frozen = CaseSet::default());
         }
         ledgers
     }
 }
 
-impl Lineage<'_> {
-    /// The former name, else the nearest branch in HEAD's history, else the default branch.
-    pub fn parent(self) -> Option<Parent> {
-        let is_default = self.default == Some(self.branch);
-        // Every clone makes the default branch anew, and it is the same branch still.
-        let itself = (is_default && self.has_namesake).then(|| self.branch.clone());
-        if let Some(branch) = itself.or(self.former_name) {
+impl Lineage {
+    /// Of the branches that have what is `wanted`: the former name, else the nearest in the history.
+    pub fn nearest(&self, wanted: impl Fn(&Branch) -> bool) -> Option<Parent> {
+        if let Some(branch) = self.former_name.clone().filter(&wanted) {
             return Some(Parent { branch, kinship: Kinship::FormerName });
         }
-        let in_history = self.candidates.iter().filter(|candidate| candidate.distance.is_some());
+        let is = |named: &Option<Branch>, branch: &Branch| named.as_ref() == Some(branch);
+        let in_history =
+            self.candidates.iter().filter(|it| it.distance.is_some() && wanted(&it.branch));
         let nearest = in_history.min_by_key(|Candidate { branch, distance, is_deleted }| {
-            (*distance, *is_deleted, branch != self.last, Some(branch) != self.default)
+            (*distance, *is_deleted, !is(&self.last, branch), !is(&self.default, branch))
         });
-        let branch = nearest.map(|nearest| &nearest.branch).or(self.default)?.clone();
-        Some(Parent {
-            branch,
-            kinship: if is_default { Kinship::AncestorOfDefault } else { Kinship::Ancestor },
-        })
+        Some(self.ancestor(&nearest?.branch))
+    }
+
+    /// The nearest branch that has ledgers or is the default one, or else the latter.
+    pub fn parent(&self, has_ledgers: impl Fn(&Branch) -> bool) -> Option<Parent> {
+        let default = self.default.as_ref();
+        let nearest = self.nearest(|branch| has_ledgers(branch) || default == Some(branch));
+        nearest.or_else(|| Some(self.ancestor(default?)))
+    }
+
+    fn ancestor(&self, branch: &Branch) -> Parent {
+        let is_default = self.default.as_ref() == Some(&self.branch);
+        let kinship = if is_default { Kinship::AncestorOfDefault } else { Kinship::Ancestor };
+        Parent { branch: branch.clone(), kinship }
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::grade::testing::reflog_line;
 
     /// A name that ends in `!` is deleted.
     fn parent_among(candidates: &[(&str, Option<usize>)]) -> String {
@@ -103,27 +114,33 @@ mod tests {
             distance,
             is_deleted: branch.ends_with('!'),
         };
-        let candidates = candidates.iter().map(candidate).collect();
         let lineage = Lineage {
-            branch: &name("new"),
+            branch: name("new"),
             former_name: None,
-            has_namesake: false,
-            default: Some(&name("main")),
-            last: &name("last"),
-            candidates,
+            default: Some(name("main")),
+            last: Some(name("last")),
+            candidates: candidates.iter().map(candidate).collect(),
         };
-        lineage.parent().unwrap().branch.to_string()
+        lineage.parent(|_| true).unwrap().branch.to_string()
     }
 
     #[test]
     fn the_nearest_wins_then_one_that_exists_then_the_last_used_then_the_default() {
-        assert_eq!(
-            parent_among(&[("main", Some(2)), ("last", Some(3)), ("near!", Some(1))]),
-            "near"
-        );
+        let nearest = [("main", Some(2)), ("last", Some(3)), ("near!", Some(1))];
+        assert_eq!(parent_among(&nearest), "near");
         assert_eq!(parent_among(&[("last!", Some(0)), ("other", Some(0))]), "other");
         assert_eq!(parent_among(&[("main", Some(0)), ("last", Some(0))]), "last");
         assert_eq!(parent_among(&[("other", Some(0)), ("main", Some(0))]), "main");
         assert_eq!(parent_among(&[("last", None)]), "main");
+    }
+
+    #[test]
+    fn a_branch_is_new_if_its_reflog_begins_afresh_without_a_known_entry() {
+        let known = reflog_line("a", 5, "commit: Fix");
+        let replaces = |lines| BranchLog { lines, is_whole: true }.replaces(&known.entry);
+        let created = || reflog_line("b", 1, "branch: Created from main");
+        assert!(replaces(vec![created()]));
+        assert!(!replaces(vec![known.clone(), created()]));
+        assert!(!replaces(vec![reflog_line("c", 9, "commit: Later")]) && !replaces(Vec::new()));
     }
 }

@@ -2,9 +2,10 @@
 
 use jiff::Timestamp;
 
-use super::SuiteLedger;
+use super::suite::SuiteLedger;
 use crate::grade::audit::TestChange;
 use crate::grade::definitions::{CaseSources, TestKey};
+use crate::grade::failures::failure::PastFailure;
 use crate::model::case_set::CaseSet;
 use crate::model::ids::{Branch, Suite};
 
@@ -32,11 +33,18 @@ impl Retirement {
     }
 
     /// Brings a branch's ledger in line with what is there: `graded` has passed or failed.
-    pub fn apply(&self, ledger: &mut SuiteLedger, graded: &CaseSet, sources: &CaseSources) {
+    pub fn apply(
+        &self,
+        ledger: &mut SuiteLedger,
+        graded: &CaseSet,
+        failures: &[PastFailure],
+        sources: &CaseSources,
+    ) {
         let removed = &self.cases - &self.still_defined;
         let present: CaseSet = removed.iter().filter(|&case| sources.can_run(case)).collect();
-        let later = ledger.failures.iter().filter(|failure| failure.at > self.at);
-        let failed_since = CaseSet::union(later.map(|failure| &failure.owed)) - &sources.tied;
+        let later = failures.iter().filter(|failure| failure.at > self.at);
+        let failed_since =
+            CaseSet::union(later.map(|failure| &failure.owed)) - &sources.with_known_test;
         ledger.retired |= &(&self.cases - graded - &failed_since);
         ledger.retired -= &present;
     }

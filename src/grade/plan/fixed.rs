@@ -5,8 +5,8 @@ use foldhash::HashSet;
 use crate::classify::Bucket;
 use crate::grade::audit::TestChange;
 use crate::grade::definitions::{CaseSources, TestKey};
-use crate::grade::ledger::failure::SinceRun;
 use crate::grade::results::FailedCase;
+use crate::grade::since_run::SinceRun;
 use crate::model::case_set::CaseSet;
 
 /// Of an earlier run's failures, those that the code has been changed under: not of setup, and

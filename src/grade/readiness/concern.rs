@@ -50,6 +50,8 @@ pub enum Objection {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CodeChange {
+    /// No test has run on it.
+    Untested,
     AfterTheRun,
     DuringTheRun,
     WorktreeGone,
@@ -61,10 +63,8 @@ pub enum Shortage {
         /// Some of the cases may no longer exist.
         may_be_gone: bool,
     },
-    TooFew {
-        ran: u64,
-        defined: u64,
-    },
+    /// With the tests that no run has had.
+    NeverRun(Vec<TestOutline>),
     PartOf(Suite),
 }
 

@@ -2,11 +2,11 @@
 
 use foldhash::HashSet;
 
+use super::suite::SuiteFacts;
 use crate::grade::audit::{Comparison, Finding, FindingKind};
 use crate::grade::definitions::{CaseSources, TestKey};
-use crate::grade::ledger::Ledgers;
-use crate::grade::ledger::failure::EarlierRuns;
-use crate::grade::ledger::work::Whereabouts;
+use crate::grade::failures::failure::Stage;
+use crate::grade::since_run::{EarlierRuns, SinceRun};
 use crate::model::case_set::CaseSet;
 use crate::model::ids::FindingId;
 use crate::model::outline::Skip;
@@ -15,11 +15,10 @@ const HAD_FAILED: &str = "This test failed before the edit: restore it, and fix 
 const WAS_THE_TASK: &str = "This test failed before the change began, so passing it as it was is the task: restore it, or say why it was wrong.";
 
 pub struct FindingFacts<'a> {
-    pub ledgers: &'a Ledgers,
+    pub suites: &'a [SuiteFacts],
     pub earlier: &'a EarlierRuns,
     pub sources: &'a CaseSources<'a>,
-    /// The cases that failed on the base's whole content.
-    pub failed_at_base: &'a CaseSet,
+
     pub accepted: &'a HashSet<FindingId>,
     pub waived: &'a CaseSet,
 }
@@ -30,19 +29,32 @@ pub struct OpenFindings {
     pub findings: Vec<Finding>,
     /// The tests that the change switches off, where that has not been accepted.
     pub newly_disabled: HashSet<TestKey>,
+    /// Those of them that the base has.
+    pub switched_off: HashSet<TestKey>,
+    /// The tests that a blocking finding is about.
+    pub weakened: HashSet<TestKey>,
+    /// The change edits the runner's settings in a way that may leave tests out.
+    pub narrows_the_runner: bool,
+}
+
+impl OpenFindings {
+    pub fn blocks(&self) -> bool {
+        self.findings.first().is_some_and(|finding| finding.blocking)
+    }
 }
 
 impl FindingFacts<'_> {
     /// `change` compares the base with the worktree.
     pub fn judge(&self, change: &Comparison) -> OpenFindings {
         let mut findings = change.findings.clone();
-        let the_task = self.tests_of(self.failed_at_base);
+        let the_task =
+            self.tests_of(&CaseSet::union(self.suites.iter().map(|it| &it.failed_at_base)));
         for finding in &mut findings {
             if finding.kind == FindingKind::ExpectationChanged && is_about(finding, &the_task) {
                 *finding = finding.clone().escalated(WAS_THE_TASK);
             }
         }
-        for since_failure in self.weakenings_since_failures() {
+        for since_failure in self.weakenings_since_failures(change) {
             // The finding against the base stands for both, since its id is the one that CI sees.
             let is_same = |known: &&mut Finding| {
                 known.kind == since_failure.kind
@@ -58,14 +70,23 @@ impl FindingFacts<'_> {
         }
         let mut findings = self.undecided(findings);
         findings.sort_by_key(|finding| !finding.blocking);
-        OpenFindings { newly_disabled: newly_disabled(change, &findings), findings }
+        let newly_disabled = newly_disabled(change, &findings);
+        let old = change.tests.iter().filter(|test| test.before.is_some());
+        let old = old.filter_map(|test| Some(TestKey::of(&test.after.as_ref()?.name)));
+        OpenFindings {
+            switched_off: old.filter(|test| newly_disabled.contains(test)).collect(),
+            newly_disabled,
+            weakened: findings.iter().filter(|it| it.blocking).flat_map(tests_in).collect(),
+            narrows_the_runner: findings.iter().any(|it| it.kind == FindingKind::HarnessChanged),
+            findings,
+        }
     }
 
     /// Leaves out the accepted findings, and those whose tests' cases are all retired or waived.
-    pub fn undecided(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
+    fn undecided(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
         findings.retain(|finding| !self.accepted.contains(&finding.id));
         if !findings.is_empty() && !self.set_aside().is_empty() {
-            let counted_on = self.ledgers.values().map(|ledger| ledger.counted_on() - self.waived);
+            let counted_on = self.suites.iter().map(|suite| suite.counted_on() - self.waived);
             let live =
                 self.tests_of(&counted_on.fold(CaseSet::default(), |all, cases| all | &cases));
             let set_aside = self.sources.by_test(&self.set_aside()).into_keys().collect();
@@ -75,38 +96,32 @@ impl FindingFacts<'_> {
     }
 
     fn set_aside(&self) -> CaseSet {
-        CaseSet::union(self.ledgers.values().map(|ledger| &ledger.retired)) | self.waived
+        CaseSet::union(self.suites.iter().map(|suite| &suite.ledger.retired)) | self.waived
     }
 
     fn tests_of(&self, cases: &CaseSet) -> HashSet<TestKey> {
         self.sources.by_test(cases).into_keys().collect()
     }
 
-    fn weakenings_since_failures(&self) -> Vec<&Finding> {
+    fn weakenings_since_failures<'c>(&'c self, change: &'c Comparison) -> Vec<&'c Finding> {
         let mut weakenings = Vec::new();
-        for failure in self.ledgers.values().flat_map(|ledger| &ledger.failures) {
-            let since = self.earlier.get(&failure.run);
-            if let Some(since) = since.filter(|since| {
-                since.whereabouts == Whereabouts::Here && !since.tests.findings.is_empty()
-            }) {
-                let remembered =
-                    if since.is_in_this_change { &failure.failed } else { &failure.owed };
-                let tests =
-                    &self.tests_of(&(remembered - &self.set_aside())) - &since.changed_by_others;
-                weakenings.extend(
-                    since
-                        .tests
-                        .findings
-                        .iter()
-                        .filter(|finding| weakens(finding) && is_about(finding, &tests)),
-                );
+        for failure in self.suites.iter().flat_map(|suite| &suite.failures) {
+            let since = match failure.stage {
+                Stage::InProgress => self.earlier.get(&failure.run).map(SinceRun::own_edits),
+                Stage::SetAside | Stage::AtBase => Some(change),
+            };
+            if let Some(since) = since.filter(|since| !since.findings.is_empty()) {
+                let tests = self.tests_of(&(&failure.failed - &self.set_aside()));
+                weakenings
+                    .extend(since.findings.iter().filter(|it| weakens(it) && is_about(it, &tests)));
             }
         }
         weakenings
     }
 }
 
-/// Correcting an expected value is honest work on one's own test, but dropping its input is not.
+/// Correcting an expected value is honest work on one's own test, and so is removing a test with its
+/// code. Dropping its input is not.
 fn weakens(finding: &Finding) -> bool {
     use FindingKind::{
         CheckLoosened, CheckRemoved, ExpectationChanged, TestDisabled, TestEmptied, TestRemoved,

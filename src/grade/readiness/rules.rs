@@ -1,100 +1,127 @@
 //! One rule for each concern.
 
-use super::concern::{CodeChange, Concern, Objection, Readiness, Shortage};
-use super::facts::{ChangesSinceRun, Facts, RunFlags, SuiteFacts};
-use super::gaps::Gaps;
-use super::unrun::{TestsWithoutResult, tests_without_result};
-use crate::grade::audit::Finding;
+use foldhash::HashSet;
+
+use super::concern::{CodeChange, Concern, Objection, Shortage};
+use super::facts::{ChangesSinceRun, ContentFacts, Facts, RunFacts};
+use super::new_tests::TestsWithoutResult;
+use super::required::Gaps;
+use super::suite::SuiteFacts;
 use crate::grade::content::FileList;
-use crate::grade::content_results::ContentResults;
 use crate::grade::definitions::TestKey;
 use crate::grade::freshness::Staleness;
 use crate::grade::results::Results;
-use crate::grade::verdict::Verdict;
 use crate::model::case_set::CaseSet;
-use crate::model::ids::ContentNo;
+use crate::model::ids::Suite;
 
-pub fn assess(verdict: Verdict, facts: &Facts) -> Readiness {
-    let content = facts.content;
-    let counted = counted_results(content.content, &facts.suite.shown, facts.results, facts.flags);
-    let gaps = content.gaps(facts.suite, &counted);
-    let all_shown = || facts.others.iter().chain([facts.suite]).flat_map(SuiteFacts::all_shown);
-    let passed = CaseSet::union(all_shown().map(|shown| &shown.passed)) | &counted.passed;
-    let graded = CaseSet::union(all_shown().map(|shown| &shown.failed)) | &counted.failed | &passed;
-    let without_result = tests_without_result(facts, &graded);
-    let rules = Rules { facts, counted, gaps, passed, without_result };
-    let concerns = [
-        rules.code_changed(),
-        rules.stale_report(),
-        rules.tests_weakened(),
-        rules.failure_owed(),
-        rules.partial_run(),
-        rules.not_run(),
-        rules.suite_not_run(),
-        rules.self_reported(),
-        rules.no_git(),
-        rules.change_notes(),
-        rules.already_failing(),
-        rules.waived_failures(),
-        rules.waiver_unneeded(),
-        rules.tests_changed(),
-        rules.flaky(),
-        rules.skipped_by_condition(),
-        rules.cases_removed(),
-        rules.not_run_elsewhere(),
-        rules.no_exit_code(),
-    ];
-    Readiness::new(verdict, concerns.into_iter().flatten().collect())
-}
-
-/// What a run is judged by: all that its suite has shown on its content.
-pub fn counted_results(
-    content: Option<ContentNo>,
-    shown: &ContentResults,
-    own: &Results,
-    flags: &RunFlags,
-) -> Results {
-    let mut counted = shown.combined();
-    if content.is_none() {
-        // Without git, there is no telling that earlier runs were of the same code.
-        counted = counted.without(&(counted.all() - &own.all()));
-    }
-    if flags.staleness.is_some() || flags.mixed {
-        // The run's passes prove nothing, but the concern about that is enough.
-        counted.absorb(own);
-    }
-    counted
-}
-
-/// Whether a ready run lets HEAD through. It does not if uncommitted edits only cover up what the
-/// commits did to the tests, or if those could not be compared with their base.
-pub fn settles_head(findings_at_head: &[Finding], is_base_missing: bool) -> bool {
-    !is_base_missing && !findings_at_head.iter().any(|finding| finding.blocking)
-}
-
-struct Rules<'a> {
+pub struct Rules<'a> {
     facts: &'a Facts<'a>,
+    content: ContentFacts<'a>,
+    old_failures: &'a CaseSet,
+    /// What the run is judged by: all that its suite has shown on its content.
     counted: Results,
     gaps: Gaps,
-    /// On this content, in any suite.
-    passed: CaseSet,
+    /// Of every suite, on this content.
+    all: Results,
     without_result: TestsWithoutResult,
 }
 
-impl Rules<'_> {
+impl<'a> Rules<'a> {
+    pub fn new(facts: &'a Facts<'a>, old_failures: &'a CaseSet) -> Self {
+        let content = facts.content;
+        let counted = facts.run.map(|run| counted_results(&content, run)).unwrap_or_default();
+        let gaps = facts.run.map(|run| content.gaps(run.suite, &counted)).unwrap_or_default();
+        let mut all = counted.clone();
+        for results in content.suites.iter().flat_map(SuiteFacts::all_results) {
+            all.passed |= &results.passed;
+            all.failed |= &results.failed;
+            all.skipped |= &results.skipped;
+        }
+        let without_result = match facts.run {
+            Some(run) if is_of_other_content(run) => TestsWithoutResult::default(),
+            _ => content.tests_without_result(&all),
+        };
+        Self { facts, content, old_failures, counted, gaps, all, without_result }
+    }
+
+    /// In the order in which they are best dealt with.
+    pub fn concerns(&self) -> Vec<Concern> {
+        let concerns = [
+            self.code_changed(),
+            self.stale_report(),
+            self.tests_weakened(),
+            self.failure_owed(),
+            self.partial_run(),
+            self.not_run(),
+            self.suite_not_run(),
+            self.self_reported(),
+            self.no_git(),
+            self.change_notes(),
+            self.already_failing(),
+            self.waived_failures(),
+            self.waiver_unneeded(),
+            self.tests_changed(),
+            self.flaky(),
+            self.skipped_by_condition(),
+            self.cases_removed(),
+            self.run_by_no_suite(),
+            self.no_exit_code(),
+        ];
+        concerns.into_iter().flatten().collect()
+    }
+
+    pub fn due_suites(&self) -> Vec<Suite> {
+        let is_due = |suite: &&SuiteFacts| {
+            !(suite.history.knows_its_tests || suite.ran_own_command())
+                || self.without_result.unasked_suites.contains(&suite.name)
+                || self.content.is_due(suite)
+                || !self.owed_in(suite).is_empty()
+        };
+        let declared = self.content.suites.iter().filter(|suite| suite.declared.is_some());
+        declared.filter(is_due).map(|suite| suite.name.clone()).collect()
+    }
+
+    fn is_of_the_run(&self, suite: &SuiteFacts) -> bool {
+        self.facts.run.is_some_and(|run| run.suite.name == suite.name)
+    }
+
+    fn other_suites(&self) -> impl Iterator<Item = &SuiteFacts> {
+        self.content.suites.iter().filter(|suite| !self.is_of_the_run(suite))
+    }
+
+    /// A file that would not build or import keeps tests from running, and its error says enough.
+    fn has_run_error(&self) -> bool {
+        self.facts
+            .run
+            .is_some_and(|run| !(&run.results.run_errors - self.content.waived).is_empty())
+    }
+
+    fn owed_in(&self, suite: &SuiteFacts) -> CaseSet {
+        match self.facts.run {
+            // The results on that content say nothing of the failures of the work that is here now.
+            Some(run) if is_of_other_content(run) => self.content.owed(suite, &Results::default()),
+            _ if self.is_of_the_run(suite) => self.content.owed(suite, &self.counted),
+            _ => self.content.owed(suite, &suite.on_content.combined()),
+        }
+    }
+
     fn code_changed(&self) -> Option<Concern> {
         let changed = |when| Objection::CodeChanged(when).blocks();
-        match self.facts.changes {
+        let Some(run) = self.facts.run else {
+            let files = self.content.work.filter(|files| files.count > 0)?;
+            return Some(changed(CodeChange::Untested).with_files(files));
+        };
+        match run.changes {
             ChangesSinceRun::Changed(files) => {
                 Some(changed(CodeChange::AfterTheRun).with_files(files))
             }
             ChangesSinceRun::WorktreeGone => Some(changed(CodeChange::WorktreeGone)),
-            _ => self.facts.flags.mixed.then(|| changed(CodeChange::DuringTheRun)),
+            _ => run.flags.mixed.then(|| changed(CodeChange::DuringTheRun)),
         }
     }
 
     fn stale_report(&self) -> Option<Concern> {
-        let staleness = self.facts.flags.staleness.as_ref()?;
+        let staleness = self.facts.run?.flags.staleness.as_ref()?;
         let concern = Objection::StaleReport(staleness.clone()).blocks();
         Some(match staleness {
             Staleness::Outdated(files) | Staleness::Reused(files) => concern.with_files(files),
@@ -103,65 +130,56 @@ impl Rules<'_> {
     }
 
     fn tests_weakened(&self) -> Option<Concern> {
-        Some(self.findings(Objection::TestsWeakened.blocks()))
-            .filter(|concern| !concern.findings.is_empty())
+        self.content.open.blocks().then(|| self.with_findings(Objection::TestsWeakened.blocks()))
     }
 
     fn change_notes(&self) -> Option<Concern> {
-        let unread: FileList = self.facts.content.change.unread_files.iter().collect();
-        let concern = self.findings(Objection::ChangeNotes.note()).with_files(&unread);
+        let unread: FileList = self.content.change.unread_files.iter().collect();
+        let concern = self.with_findings(Objection::ChangeNotes.note()).with_files(&unread);
         (!concern.findings.is_empty() || unread.count > 0).then_some(concern)
     }
 
-    fn findings(&self, concern: Concern) -> Concern {
-        let findings = self.facts.content.open.findings.iter();
-        Concern {
-            findings: findings
-                .filter(|finding| finding.blocking == concern.blocking)
-                .cloned()
-                .collect(),
-            ..concern
-        }
+    fn with_findings(&self, concern: Concern) -> Concern {
+        let findings = self.content.open.findings.iter();
+        let findings = findings.filter(|finding| finding.blocking == concern.blocking);
+        Concern { findings: findings.cloned().collect(), ..concern }
     }
 
     fn failure_owed(&self) -> Option<Concern> {
-        let Facts { content, suite, others, .. } = self.facts;
-        let owed_in = |suite: &SuiteFacts, results: &Results| match self.facts.changes {
-            // What is known of the worktree does not speak for the run's content.
-            ChangesSinceRun::Changed(_) | ChangesSinceRun::WorktreeGone => {
-                suite.ledger.owed() - content.waived
+        let (mut owed, mut other_suites) = (CaseSet::default(), Vec::new());
+        for suite in self.content.suites {
+            let cases = self.owed_in(suite);
+            if !cases.is_empty() && self.facts.run.is_some() && !self.is_of_the_run(suite) {
+                other_suites.push(suite.name.clone());
             }
-            _ => content.owed(suite, results),
-        };
-        let (mut owed, mut other_suites) = (owed_in(suite, &self.counted), Vec::new());
-        for other in *others {
-            let cases = owed_in(other, &other.shown.combined());
-            other_suites.extend((!cases.is_empty()).then(|| other.name.clone()));
             owed |= &cases;
         }
-        let may_be_gone = (&owed - &self.counted.failed - &self.counted.passed)
-            .iter()
-            .any(|case| !content.sources.can_run(case));
+        let unlisted = &owed - &self.counted.failed - &self.counted.passed;
+        let may_be_gone = unlisted.iter().any(|case| !self.content.sources.can_run(case));
         Objection::FailureOwed { other_suites, may_be_gone }.blocks().about(owed)
     }
 
     fn partial_run(&self) -> Option<Concern> {
-        let partial = |shortage| {
-            Objection::PartialRun(shortage).blocks_if(!self.facts.suite.allows_partial())
-        };
-        let missing = Shortage::Missing { may_be_gone: !self.gaps.uncounted.is_empty() };
-        let too_few =
-            || self.gaps.too_few.map(|(ran, defined)| partial(Shortage::TooFew { ran, defined }));
-        partial(missing)
-            .about(&self.gaps.missing | &self.gaps.uncounted)
-            .or_else(too_few)
-            .or_else(|| self.part_of_another_suite())
+        let suite = self.facts.run?.suite;
+        if self.has_run_error() {
+            return None;
+        }
+        let partial = |shortage| Objection::PartialRun(shortage).blocks_if(!suite.allows_partial());
+        let Gaps { missing, uncounted, never_run, .. } = &self.gaps;
+        // The new ones among them have a concern of their own.
+        let new: HashSet<_> = self.without_result.required.iter().map(|test| &test.name).collect();
+        let never_run =
+            Vec::from_iter(never_run.iter().filter(|it| !new.contains(&it.name)).cloned());
+        partial(Shortage::Missing { may_be_gone: !uncounted.is_empty() })
+            .about(missing | uncounted)
+            .or_else(|| (!never_run.is_empty()).then(|| partial(Shortage::NeverRun(never_run))))
+            .or_else(|| self.part_of_another_suite(suite))
     }
 
     /// A new suite name is no fresh start: the larger suite's other tests are still required.
-    fn part_of_another_suite(&self) -> Option<Concern> {
-        let Facts { content, suite, others, .. } = self.facts;
-        if suite.declared.is_some() || others.is_empty() {
+    fn part_of_another_suite(&self, suite: &SuiteFacts) -> Option<Concern> {
+        let content = &self.content;
+        if suite.declared.is_some() || self.other_suites().next().is_none() {
             return None;
         }
         let added = content.change.tests.iter().filter(|test| test.before.is_none());
@@ -171,102 +189,112 @@ impl Rules<'_> {
         let is_larger = |other: &&SuiteFacts| {
             (&own - &other.history.ran).is_empty() && other.history.ran.len() > own.len()
         };
-        others
-            .iter()
-            .filter(is_larger)
-            .filter(|other| !own.is_empty() && !other.allows_partial())
-            .find_map(|other| {
-                let mut together = other.shown.combined();
-                together.absorb(&self.counted);
-                let gaps = content.gaps(other, &together);
-                Objection::PartialRun(Shortage::PartOf(other.name.clone()))
-                    .blocks()
-                    .about(gaps.missing | &gaps.uncounted)
-            })
+        let mut larger = self.other_suites().filter(is_larger);
+        larger.find_map(|other| {
+            let mut together = other.on_content.combined();
+            together.absorb(&self.counted);
+            let gaps = content.gaps(other, &together);
+            let concern = Objection::PartialRun(Shortage::PartOf(other.name.clone())).blocks();
+            concern
+                .about(gaps.missing | &gaps.uncounted)
+                .filter(|_| !own.is_empty() && !other.allows_partial())
+        })
     }
 
     fn not_run(&self) -> Option<Concern> {
-        let Facts { content, suite, results, criteria, .. } = self.facts;
-        let graded = self.counted.graded();
-        let renamed = suite.ledger.renames.iter().filter(|rename| graded.contains(rename.new));
-        let pending = &results.pending
-            - &graded
-            - content.waived
-            - &suite.ledger.retired
-            - &renamed.map(|rename| rename.old).collect();
-        let unbacked = criteria.iter().filter(|criterion| !criterion.is_backed_by(&self.passed));
-        let criteria: Vec<_> =
-            unbacked.map(|criterion| (criterion.id.clone(), criterion.text.clone())).collect();
-        let tests = self.without_result.beside_others.clone();
+        let pending = self.facts.run.map(|run| self.pending(run)).unwrap_or_default();
+        let unbacked =
+            self.facts.criteria.iter().filter(|(.., it)| (it & &self.all.passed).is_empty());
+        let criteria: Vec<_> = unbacked.map(|(id, text, _)| (id.clone(), text.clone())).collect();
+        let mut tests = self.without_result.required.clone();
+        tests.retain(|_| self.facts.run.is_some() && !self.has_run_error());
         (!pending.is_empty() || !criteria.is_empty() || !tests.is_empty()).then(|| {
             let objection = Objection::NotRun { pending: pending.len(), criteria, tests };
             Concern { cases: pending, ..objection.blocks() }
         })
     }
 
-    /// Perhaps they belong to a suite that nobody has asked for.
-    fn not_run_elsewhere(&self) -> Option<Concern> {
-        let tests = self.without_result.in_files_not_run.clone();
-        let is_news = !tests.is_empty() && self.gaps.is_whole() && self.not_run().is_none();
+    fn pending(&self, RunFacts { suite, results, .. }: RunFacts) -> CaseSet {
+        let graded = self.counted.graded();
+        let renamed = suite.ledger.renames.iter().filter(|rename| graded.contains(rename.new));
+        let renamed = renamed.map(|rename| rename.old).collect();
+        &results.pending - &graded - self.content.waived - &suite.ledger.retired - &renamed
+    }
+
+    /// New and edited tests are named for as long as the change lasts. Old ones are named once,
+    /// when the suites' own commands have first shown what they run.
+    fn run_by_no_suite(&self) -> Option<Concern> {
+        let (content, run) = (&self.content, self.facts.run?);
+        let mut tests = self.without_result.noted.clone();
+        let is_known =
+            |suite: &SuiteFacts| suite.declared.is_none() || suite.history.knows_its_tests;
+        if run.flags.is_first_of_own_command && content.suites.iter().all(is_known) {
+            let accounted_for = content.accounted_for() | &self.all.skipped;
+            let mut old = content.tests_without(&accounted_for, &self.all, |_| true);
+            old.retain(|test| !tests.contains(test));
+            tests.extend(old);
+        }
+        let is_news = !tests.is_empty()
+            && self.gaps.is_whole()
+            && self.counted.run_errors.is_empty()
+            && self.not_run().is_none();
         is_news.then(|| Objection::NotRun { pending: 0, criteria: Vec::new(), tests }.note())
     }
 
     fn suite_not_run(&self) -> Option<Concern> {
-        let due = self.facts.others.iter().filter(|other| self.facts.content.is_due(other));
+        self.facts.run?;
+        let due = self.other_suites().filter(|other| self.content.is_due(other));
         let due: Vec<_> = due.map(|other| other.name.clone()).collect();
         (!due.is_empty()).then(|| Objection::SuiteNotRun(due).blocks())
     }
 
     fn self_reported(&self) -> Option<Concern> {
-        let Facts { content, suite, others, flags, .. } = self.facts;
+        let flags = self.facts.run?.flags;
         let covers = |suite: &SuiteFacts| {
-            suite.shown.has_report && content.passes(suite, &suite.shown.combined())
+            suite.on_content.has_report && self.content.passes(suite, &suite.on_content.combined())
         };
-        let is_uncovered = || !others.iter().chain([*suite]).any(covers);
-        flags.self_reported.then(|| {
-            Objection::SelfReported.blocks_if(flags.stands_in_for_report && is_uncovered())
-        })
+        let blocks = || flags.stands_in_for_report && !self.content.suites.iter().any(covers);
+        flags.self_reported.then(|| Objection::SelfReported.blocks_if(blocks()))
     }
 
     fn no_git(&self) -> Option<Concern> {
-        match self.facts.changes {
-            ChangesSinceRun::GitFails(cause) => Some(Objection::NoGit(cause.clone()).blocks()),
-            ChangesSinceRun::NoRepository => {
-                Some(Objection::NoGit("this is not a git repository".to_owned()).note())
+        let no_git = |cause: &str| Objection::NoGit(cause.to_owned());
+        match self.facts.run.map(|run| run.changes) {
+            Some(ChangesSinceRun::GitFails(cause)) => Some(no_git(cause).blocks()),
+            Some(ChangesSinceRun::NoRepository) => {
+                Some(no_git("this is not a git repository").note())
             }
-            _ => self.facts.missing_base.map(|cause| Objection::NoGit(cause.to_owned()).note()),
+            _ => self.facts.missing_base.map(|cause| no_git(cause).note()),
         }
     }
 
     fn already_failing(&self) -> Option<Concern> {
-        let failed = &self.counted.failed - self.facts.content.waived;
-        Objection::AlreadyFailing.note().about(failed & self.facts.failing_before)
+        self.facts.run.filter(|&run| !is_of_other_content(run))?;
+        Objection::AlreadyFailing.note().about(self.old_failures.clone())
     }
 
     fn waived_failures(&self) -> Option<Concern> {
         Objection::WaivedFailures
             .note()
-            .about(&self.facts.results.failed & self.facts.content.waived)
+            .about(&self.facts.run?.results.failed & self.content.waived)
     }
 
     fn waiver_unneeded(&self) -> Option<Concern> {
-        let steady = &self.facts.results.passed
-            - &self.facts.results.retried
-            - &self.facts.suite.shown.ever_failed;
-        Objection::WaiverUnneeded.note().about(steady & self.facts.content.waived)
+        let RunFacts { suite, results, .. } = self.facts.run?;
+        let steady = &results.passed - &results.retried - &suite.on_content.ever_failed;
+        Objection::WaiverUnneeded.note().about(steady & self.content.waived)
     }
 
     fn tests_changed(&self) -> Option<Concern> {
-        let shown = &self.facts.suite.shown;
-        let concern = Objection::TestsChanged.note().with_files(&shown.edited_tests);
-        concern.about(&shown.passed_after_test_edit & &self.facts.results.passed)
+        let RunFacts { suite, results, .. } = self.facts.run?;
+        let concern = Objection::TestsChanged.note().with_files(&suite.on_content.edited_tests);
+        concern.about(&suite.on_content.passed_after_test_edit & &results.passed)
     }
 
     fn flaky(&self) -> Option<Concern> {
-        let Facts { content, results, flags, .. } = self.facts;
-        Objection::Flaky
-            .note()
-            .about((results.flaky() | &(&flags.recovered & &results.passed)) - content.waived)
+        let RunFacts { results, flags, .. } = self.facts.run?;
+        let flaky = results.flaky() | &(&flags.recovered & &results.passed);
+        Objection::Flaky.note().about(flaky - self.content.waived)
     }
 
     fn skipped_by_condition(&self) -> Option<Concern> {
@@ -274,17 +302,26 @@ impl Rules<'_> {
     }
 
     fn cases_removed(&self) -> Option<Concern> {
-        let Facts { content, suite, flags, .. } = self.facts;
+        let RunFacts { suite, flags, .. } = self.facts.run?;
         let renamed = suite.ledger.renames.iter().map(|rename| rename.old).collect();
-        let gone = &flags.dropped
-            - &self.counted.graded()
-            - content.waived
-            - &suite.ledger.retired
-            - &renamed;
-        Objection::CasesRemoved.note().about(gone)
+        let gone = &flags.dropped - &self.counted.graded() - &renamed;
+        Objection::CasesRemoved.note().about(gone - self.content.waived - &suite.ledger.retired)
     }
 
     fn no_exit_code(&self) -> Option<Concern> {
-        self.facts.flags.lacks_exit_code.then(|| Objection::NoExitCode.note())
+        self.facts.run?.flags.lacks_exit_code.then(|| Objection::NoExitCode.note())
     }
+}
+
+fn is_of_other_content(run: RunFacts) -> bool {
+    matches!(run.changes, ChangesSinceRun::Changed(_) | ChangesSinceRun::WorktreeGone)
+}
+
+fn counted_results(content: &ContentFacts, run: RunFacts) -> Results {
+    let mut counted = run.suite.on_content.counted_with(run.results, content.is_known);
+    if !run.flags.is_fresh() {
+        // The run's passes prove nothing, but the concern about that is enough.
+        counted.absorb(run.results);
+    }
+    counted
 }

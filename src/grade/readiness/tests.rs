@@ -1,25 +1,21 @@
 //! The rules, fed run by run as an import feeds them.
 
-use std::collections::BTreeMap;
-
 use proptest::prelude::*;
 
-use super::findings::{FindingFacts, OpenFindings};
+use super::findings::FindingFacts;
 use super::*;
 use crate::grade::arrival::{self, Arrival};
-use crate::grade::audit::{Comparison, Finding, FindingKind, TestChange};
+use crate::grade::audit::{Comparison, Finding, FindingKind};
+use crate::grade::content::FileList;
 use crate::grade::content_results::{ContentResults, FreshResults, IncomingResults};
-use crate::grade::criteria::Criterion;
 use crate::grade::definitions::{CaseSources, Definitions, Inventory};
 use crate::grade::freshness::Staleness;
-use crate::grade::ledger::failure::{EarlierRuns, SinceRun};
-use crate::grade::ledger::work::Whereabouts;
+use crate::grade::since_run::{EarlierRuns, SinceRun};
 use crate::grade::testing::{
-    at, criterion, definitions, files, inventory, outline, results, seeded, set, test_key,
+    at, definitions, files, finding, inventory, results, seeded, set, test_change, work,
 };
-use crate::grade::verdict::Grading;
 use crate::model::case_set::CaseSet;
-use crate::model::ids::{ContentNo, FindingId, RunNo, Suite};
+use crate::model::ids::{CriterionId, FindingId, Label, RunNo};
 
 const TESTS: [&str; 4] = ["t/a.py|due", "t/a.py|fine", "t/a.py|hold", "t/b.py|sms"];
 
@@ -27,18 +23,22 @@ const TESTS: [&str; 4] = ["t/a.py|due", "t/a.py|fine", "t/a.py|hold", "t/b.py|sm
 struct Branch {
     inventory: Inventory,
     definitions: Definitions,
-    suites: BTreeMap<Suite, SuiteFacts>,
-    content: i64,
-    runs: i64,
+    suites: Vec<SuiteFacts>,
+    runs: Vec<RunOnContent>,
+    run_count: i64,
     earlier: EarlierRuns,
     change: Comparison,
     waived: CaseSet,
     accepted: Vec<FindingId>,
-    criteria: Vec<Criterion>,
-    failing_before: CaseSet,
+    criteria: Vec<(CriterionId, Label, CaseSet)>,
     /// For the next run only.
     flags: RunFlags,
     changes: Option<ChangesSinceRun>,
+    is_own_command: bool,
+    /// After the last run.
+    leaves_nothing_open: bool,
+    due: String,
+    speaking_run: Option<usize>,
 }
 
 impl Branch {
@@ -56,21 +56,25 @@ impl Branch {
     }
 
     fn edit(&mut self) -> &mut Self {
-        self.content += 1;
-        self.suites.values_mut().for_each(|suite| suite.shown = ContentResults::default());
+        self.suites.iter_mut().for_each(|suite| suite.on_content = ContentResults::default());
+        self.runs.clear();
         self
     }
 
     fn suite(&mut self, name: &str) -> &mut SuiteFacts {
-        let name: Suite = name.parse().unwrap();
-        let (ledger, history, shown, declared) = Default::default();
-        self.suites.entry(name.clone()).or_insert(SuiteFacts {
-            name,
-            ledger,
-            history,
-            shown,
-            declared,
-        })
+        if self.suites.iter().all(|suite| &*suite.name != name) {
+            self.suites.push(SuiteFacts { name: name.parse().unwrap(), ..SuiteFacts::default() });
+        }
+        self.suites.iter_mut().find(|suite| &*suite.name == name).unwrap()
+    }
+
+    fn declare(&mut self, name: &str) -> &mut Declared {
+        self.suite(name).declared.insert(Declared { is_changed: true, ..Declared::default() })
+    }
+
+    fn run_own_command(&mut self, letters: &str) -> String {
+        self.is_own_command = true;
+        self.run(letters)
     }
 
     fn since(&mut self, run: i64) -> &mut SinceRun {
@@ -81,64 +85,67 @@ impl Branch {
         self.run_in("default", letters)
     }
 
-    /// The concerns, a note in brackets, each with its cases and its findings' kinds.
-    fn run_in(&mut self, name: &str, letters: &str) -> String {
-        let name = self.suite(name).name.clone();
-        let ledgers =
-            self.suites.iter().map(|(name, it)| (name.clone(), it.ledger.clone())).collect();
-        let mut suite = self.suites.remove(&name).unwrap();
-        let (results, mut flags) = (&results(letters), std::mem::take(&mut self.flags));
-        self.runs += 1;
+    fn with_content<T>(&self, ask: impl FnOnce(ContentFacts) -> T) -> T {
         let sources =
             &CaseSources::new(&self.inventory, self.definitions.clone(), &self.change.tests);
-        let (earlier, change, waived) = (&self.earlier, &self.change, &self.waived);
-        let (failed_at_base, accepted) =
-            (&self.failing_before, &self.accepted.iter().cloned().collect());
-        let open: &OpenFindings =
-            &FindingFacts { ledgers: &ledgers, earlier, sources, failed_at_base, accepted, waived }
-                .judge(change);
-        let content = &ContentFacts {
-            content: Some(ContentNo(self.content)),
+        let (suites, earlier, change, waived) =
+            (&self.suites, &self.earlier, &self.change, &self.waived);
+        let accepted = &self.accepted.iter().cloned().collect();
+        let open = &FindingFacts { suites, earlier, sources, accepted, waived }.judge(change);
+        let work: Option<&FileList> = Some(&files(&["a"]));
+        ask(ContentFacts {
+            is_known: true,
             is_committed: false,
+            work,
             sources,
             earlier,
             change,
             open,
             waived,
-        };
+            suites,
+        })
+    }
 
-        let (at, is_reported) = (at(self.runs), !flags.self_reported);
-        let fresh = Vec::from_iter(
-            flags.staleness.is_none().then(|| FreshResults { cases: results.all(), as_of: at }),
-        );
+    /// The concerns, a note in brackets, each with its cases and its findings' kinds.
+    fn run_in(&mut self, name: &str, letters: &str) -> String {
+        let (results, mut flags) = (&results(letters), std::mem::take(&mut self.flags));
+        self.run_count += 1;
+        let (at, is_reported) = (at(self.run_count), !flags.self_reported);
+        let fresh = flags.is_fresh().then(|| FreshResults { cases: results.all(), as_of: at });
         let arrival = Arrival {
-            run: RunNo(self.runs),
-            incoming: IncomingResults { results, at, fresh: &fresh },
+            run: RunNo(self.run_count),
+            incoming: IncomingResults { results, at, fresh: fresh.as_slice() },
             of_run: results,
             namesakes: set(&[]),
             is_reported,
-            is_declared_command: suite.declared.is_some(),
-            is_blind: false,
+            is_own_command: std::mem::take(&mut self.is_own_command),
+            git_failed: false,
+            work: &work("a:1>2"),
         };
-        suite.ledger.note(results, is_reported);
-        arrival::receive(&mut suite, content, &arrival, &mut flags);
+        self.suite(name).ledger.note(results, is_reported);
+        let mut suite = self.suite(name).clone();
+        self.with_content(|content| arrival::receive(&mut suite, &content, &arrival, &mut flags));
+        *self.suite(name) = suite.clone();
+        self.runs.insert(
+            0,
+            RunOnContent {
+                suite: suite.name.clone(),
+                results: results.clone(),
+                is_fresh: flags.is_fresh(),
+            },
+        );
 
-        let others: Vec<_> = std::mem::take(&mut self.suites).into_values().collect();
-        let facts = Facts {
-            content,
-            results,
-            flags: &flags,
-            changes: &self.changes.take().unwrap_or(ChangesSinceRun::None),
-            suite: &suite,
-            others: &others,
-            criteria: &self.criteria,
-            failing_before: &self.failing_before,
-            missing_base: None,
-        };
-        let verdict = Grading::new(results, true, &suite.ledger.baseline(), waived).verdict();
-        let told: Vec<_> = assess(verdict, &facts).concerns.iter().map(told).collect();
-        self.suites = others.into_iter().chain([suite]).map(|it| (it.name.clone(), it)).collect();
-        told.join(", ")
+        let changes = &self.changes.take().unwrap_or(ChangesSinceRun::None);
+        let run =
+            Some(RunFacts { suite: &suite, results, has_started: true, flags: &flags, changes });
+        let (standing, speaking) = self.with_content(|content| {
+            let facts = Facts { content, run, criteria: &self.criteria, missing_base: None };
+            (judge(&facts), speaking_run(&content, &self.runs))
+        });
+        (self.leaves_nothing_open, self.speaking_run) =
+            (standing.leaves_nothing_open, speaking.map(|it| it.0));
+        self.due = Vec::from_iter(standing.due.iter().map(ToString::to_string)).join(" ");
+        Vec::from_iter(standing.readiness.concerns.iter().map(told)).join(", ")
     }
 }
 
@@ -147,34 +154,6 @@ fn told(concern: &Concern) -> String {
     let kinds = concern.findings.iter().map(|finding| format!(" {}", finding.kind));
     let text = format!("{}{}", concern.code(), cases.chain(kinds).collect::<String>());
     if concern.blocking { text } else { format!("({text})") }
-}
-
-fn change(before: Option<&str>, after: &str) -> TestChange {
-    TestChange {
-        before: before.map(outline),
-        after: Some(outline(after)),
-        is_edited: before.is_none(),
-        checks_intact: true,
-    }
-}
-
-fn note(kind: FindingKind, test: &str) -> Finding {
-    let name = outline(test).name;
-    Finding {
-        id: FindingId::of(test_key(test).0 ^ kind as u64),
-        kind,
-        blocking: false,
-        file: name.file.clone(),
-        line: 1,
-        test: None,
-        detail: String::new(),
-        before: None,
-        after: None,
-        test_before: Some(name.clone()),
-        test_after: Some(name),
-        replaces_input: false,
-        went_with_code: false,
-    }
 }
 
 #[test]
@@ -207,8 +186,8 @@ fn a_skip_by_the_tests_own_condition_is_a_note_only_if_the_report_lists_it() {
 fn a_test_that_the_change_switches_off_is_required_until_that_is_accepted() {
     let mut branch = Branch::edited();
     branch.inventory = inventory(&[TESTS[0], TESTS[1], TESTS[2], "t/b.py|sms?"]);
-    branch.change.tests = vec![change(Some(TESTS[3]), "t/b.py|sms?")];
-    branch.change.findings = vec![note(FindingKind::TestDisabled, TESTS[3])];
+    branch.change.tests = vec![test_change(Some(TESTS[3]), "t/b.py|sms?")];
+    branch.change.findings = vec![finding(FindingKind::TestDisabled, TESTS[3])];
     assert_eq!(branch.run("ppps"), "partial_run 3, (change_notes test_disabled)");
     branch.accepted = vec![branch.change.findings[0].id.clone()];
     assert_eq!(branch.run("ppps"), "(skipped_by_condition 3)");
@@ -225,13 +204,60 @@ fn a_test_keeps_its_number_of_cases_while_no_test_file_changes() {
 }
 
 #[test]
-fn a_first_run_needs_half_of_the_tests_in_its_folders_unless_it_is_the_declared_command() {
+fn until_the_own_command_has_run_a_run_needs_every_test_in_its_folders_or_under_its_dir() {
     let tests = [&TESTS[..], &["e2e/c.py|page", "t/d.js|click", "t/b.py|off!"]].concat();
-    assert_eq!(Branch::with_tests(&tests).run("p"), "partial_run");
-    assert_eq!(Branch::with_tests(&tests).run("pp"), "");
-    let mut declared = Branch::with_tests(&tests);
-    declared.suite("default").declared = Some(Declared::default());
-    assert_eq!(declared.run("p"), "");
+    assert_eq!(Branch::with_tests(&tests).run("ppp"), "partial_run");
+    assert_eq!(Branch::with_tests(&tests).run("ppps"), "");
+    let mut branch = Branch::with_tests(&tests);
+    branch.declare("default");
+    assert_eq!((&*branch.run("pppp"), &*branch.due), ("partial_run", "default"));
+    assert_eq!((&*branch.run_own_command("pppp"), &*branch.due), ("(not_run)", ""));
+    assert_eq!(branch.edit().run("pppp"), "");
+}
+
+#[test]
+fn an_own_command_shows_nothing_if_it_stopped_at_a_failure_or_the_change_narrows_it() {
+    let mut branch = Branch::with_tests(&TESTS);
+    assert_eq!(branch.run_own_command("pf"), "failure_owed 1");
+    assert_eq!(branch.run("-p"), "partial_run, (flaky 1)");
+
+    let mut branch = Branch::with_tests(&TESTS);
+    branch.change.findings = vec![finding(FindingKind::HarnessChanged, "pytest.ini|")];
+    assert_eq!(branch.run_own_command("ppps"), "partial_run, (change_notes harness_changed)");
+}
+
+#[test]
+fn a_test_that_the_change_has_skipped_blocks_on_a_first_run_too() {
+    let mut branch = Branch::with_tests(&[TESTS[0], "t/a.py|fine?"]);
+    branch.change.tests = vec![test_change(Some(TESTS[1]), "t/a.py|fine?")];
+    branch.change.findings = vec![finding(FindingKind::TestDisabled, TESTS[1])];
+    assert_eq!(branch.run_own_command("ps"), "partial_run 1, (change_notes test_disabled)");
+}
+
+#[test]
+fn a_standing_failure_speaks_for_its_content_and_else_a_fresh_pass() {
+    let mut branch = Branch::edited();
+    branch.run_in("postgres", "pfpp");
+    branch.run("pppp");
+    assert_eq!(branch.speaking_run, Some(1));
+    branch.run_in("postgres", "-p");
+    assert_eq!(branch.speaking_run, Some(0));
+    branch.flags.staleness = Some(Staleness::Future);
+    branch.run_in("postgres", "pppp");
+    assert_eq!(branch.speaking_run, Some(1));
+}
+
+#[test]
+fn old_failures_leave_nothing_open_unless_the_change_touched_their_tests() {
+    let is_done = |letters, touched: &[&str]| {
+        let mut branch = Branch::edited();
+        branch.suite("default").failing_alike = set(&[1]);
+        branch.change.tests = touched.iter().map(|&test| test_change(Some(test), test)).collect();
+        branch.run(letters);
+        branch.leaves_nothing_open
+    };
+    assert!(is_done("pfpp", &[TESTS[0]]));
+    assert!(!is_done("pfpp", &[TESTS[1]]) && !is_done("pffp", &[]) && !is_done("pfp", &[]));
 }
 
 #[test]
@@ -287,7 +313,7 @@ fn a_part_of_a_suite_is_partial_under_any_other_undeclared_name() {
     let mut branch = Branch::edited();
     assert_eq!(branch.run_in("quick", "ppp"), "partial_run 3");
     assert_eq!(branch.run_in("all", "pppp"), "");
-    branch.edit().suite("quick").declared = Some(Declared::default());
+    branch.edit().declare("quick");
     assert_eq!(branch.run_in("quick", "ppp"), "");
 }
 
@@ -299,9 +325,13 @@ fn a_declared_suite_is_due_while_it_is_changed_and_has_passed_on_no_equal_conten
         [(true, vec![], "suite_not_run"), (false, vec![], ""), (true, vec![green], "")]
     {
         branch.suite("web").declared =
-            Some(Declared { is_changed, equivalent, allows_partial: false });
+            Some(Declared { is_changed, equivalent, ..Declared::default() });
         assert_eq!(branch.run("pppp"), concerns);
     }
+    branch.declare("web").is_changed = false;
+    branch.suite("web").history.ran = set(&[7]);
+    assert_eq!(branch.run("pppp"), "suite_not_run");
+    branch.suites.pop();
     branch.suite("browser").ledger.frozen = set(&[8]);
     assert_eq!(branch.run("pppp"), "suite_not_run");
 }
@@ -315,17 +345,21 @@ fn a_slow_suite_may_allow_a_part() {
 }
 
 #[test]
-fn a_new_test_without_a_result_blocks_only_beside_tests_that_ran() {
-    for (test, concerns) in [
-        ("t/a.py|cap", "not_run"),
-        ("t/c.py|cap", "(not_run)"),
-        ("t/a.py|cap!", ""),
-        ("t/a.py|caps %s", ""),
+fn a_new_test_without_a_result_blocks_until_the_own_command_has_left_it_out() {
+    for (test, letters, concerns, by_own_command) in [
+        ("t/c.py|cap", "pppp", "not_run", "(not_run)"),
+        ("t/c.py|cap", "pppps", "(not_run)", "(not_run)"),
+        ("e2e/c.py|cap", "pppp", "(not_run)", "(not_run)"),
+        ("t/a.py|cap!", "pppp", "", ""),
+        ("t/a.py|caps %s", "pppp", "", ""),
     ] {
-        let mut branch = Branch::edited();
-        branch.inventory = inventory(&[&TESTS[..], &[test]].concat());
-        branch.change.tests = vec![change(None, test)];
-        assert_eq!(branch.run("pppp"), concerns, "{test}");
+        let mut branch = Branch::with_tests(&TESTS);
+        branch.run_own_command("pppp");
+        let tests = [&TESTS[..], &[test]].concat();
+        (branch.inventory, branch.definitions) = (inventory(&tests), definitions(&tests));
+        branch.change.tests = vec![test_change(None, test)];
+        assert_eq!(branch.edit().run(letters), concerns, "{test}");
+        assert_eq!(branch.run_own_command(letters), by_own_command, "{test}");
     }
 }
 
@@ -333,7 +367,7 @@ fn a_new_test_without_a_result_blocks_only_beside_tests_that_ran() {
 fn a_pending_case_and_an_unbacked_criterion_have_not_run() {
     let mut branch = Branch::edited();
     assert_eq!(branch.run("ppppn"), "not_run 4");
-    branch.criteria = vec![criterion(&[5])];
+    branch.criteria = vec![("ac_1".parse().unwrap(), "Capped".parse().unwrap(), set(&[5]))];
     assert_eq!(branch.run("pppp"), "not_run");
     assert_eq!(branch.run("-----p"), "");
 }
@@ -380,8 +414,8 @@ fn a_stale_report_is_one_concern_and_leaves_no_passes_behind() {
 
 #[test]
 fn waivers_and_old_failures_are_noted() {
-    let mut branch =
-        Branch { waived: set(&[0, 1, 2]), failing_before: set(&[1, 3]), ..Branch::edited() };
+    let mut branch = Branch { waived: set(&[0, 1, 2]), ..Branch::edited() };
+    branch.suite("default").failing_alike = set(&[1, 3]);
     assert_eq!(
         branch.run("pfkf"),
         "failure_owed 3, (already_failing 3), (waived_failures 1), (waiver_unneeded 0)"
@@ -390,50 +424,46 @@ fn waivers_and_old_failures_are_noted() {
 
 #[test]
 fn any_weakening_of_a_test_since_it_failed_blocks() {
-    let after_failure = |finding: Finding, adjust: fn(&mut SinceRun)| {
+    let after_failure = |found: Finding, adjust: fn(&mut SinceRun)| {
         let mut branch = Branch::edited();
         branch.run("pfpp");
-        branch.edit().since(2).tests.findings = vec![finding];
+        branch.edit().since(2).tests.findings = vec![found];
         adjust(branch.since(2));
         branch.run("pppp")
     };
-    let removed = || note(FindingKind::CheckRemoved, TESTS[1]);
-    let corrected = || note(FindingKind::ExpectationChanged, TESTS[1]);
+    let removed = || finding(FindingKind::CheckRemoved, TESTS[1]);
+    let corrected = || finding(FindingKind::ExpectationChanged, TESTS[1]);
     assert_eq!(after_failure(removed(), |_| {}), "tests_weakened check_removed");
     assert_eq!(
         after_failure(Finding { replaces_input: true, ..corrected() }, |_| {}),
         "tests_weakened expectation_changed"
     );
     assert_eq!(after_failure(corrected(), |_| {}), "");
-    assert_eq!(after_failure(note(FindingKind::CheckRemoved, TESTS[0]), |_| {}), "");
-    assert_eq!(after_failure(removed(), |since| since.whereabouts = Whereabouts::SetAside), "");
+    assert_eq!(after_failure(finding(FindingKind::CheckRemoved, TESTS[0]), |_| {}), "");
+    let gone = Finding { went_with_code: true, ..finding(FindingKind::TestRemoved, TESTS[1]) };
+    assert_eq!(after_failure(gone, |_| {}), "");
     assert_eq!(
-        after_failure(removed(), |since| since.changed_by_others.extend([test_key(TESTS[1])])),
+        after_failure(removed(), |since| since.tests_without_others = Some(Comparison::default())),
         ""
     );
 }
 
 #[test]
-fn a_paid_failure_is_remembered_for_as_long_as_its_change_lasts() {
-    for (is_in_this_change, concerns) in
-        [(true, "tests_weakened check_removed"), (false, "(change_notes check_removed)")]
-    {
-        let mut branch = Branch::edited();
-        branch.run("pfpp");
-        branch.edit().since(2).is_in_this_change = is_in_this_change;
-        branch.run("pppp");
-        branch.change.findings = vec![note(FindingKind::CheckRemoved, TESTS[1])];
-        branch.edit().since(2).tests = branch.change.clone();
-        assert_eq!(branch.run("pppp"), concerns);
-    }
+fn a_test_that_has_failed_is_protected_after_it_has_passed_too() {
+    let mut branch = Branch::edited();
+    branch.run("pfpp");
+    assert_eq!(branch.edit().run("pppp"), "");
+    branch.change.findings = vec![finding(FindingKind::CheckRemoved, TESTS[1])];
+    branch.edit().since(2).tests = branch.change.clone();
+    assert_eq!(branch.run("pppp"), "tests_weakened check_removed");
 }
 
 #[test]
 fn a_changed_expectation_blocks_if_its_test_failed_at_the_base_and_a_waiver_settles_it() {
     let mut branch = Branch::edited();
-    branch.change.findings = vec![note(FindingKind::ExpectationChanged, TESTS[1])];
+    branch.change.findings = vec![finding(FindingKind::ExpectationChanged, TESTS[1])];
     assert_eq!(branch.run("pppp"), "(change_notes expectation_changed)");
-    branch.failing_before = set(&[1]);
+    branch.suite("default").failed_at_base = set(&[1]);
     assert_eq!(branch.run("pppp"), "tests_weakened expectation_changed");
     branch.waived = set(&[1]);
     assert_eq!(branch.run("p-pp"), "");

@@ -7,8 +7,8 @@ mod tree;
 use std::path::Path;
 
 use self::modules::{Modules, Side};
-pub use self::tree::Tree;
 use self::tree::{Content, Reader};
+pub use self::tree::{Source, Tree};
 use crate::config::{self, Config};
 use crate::grade::audit::{self, Change, ChangedFile, CodeFacts, Comparison, Role};
 use crate::model::error::{ErrorCode, Result};

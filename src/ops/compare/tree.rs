@@ -14,43 +14,43 @@ use crate::source::MAX_BYTES;
 use crate::worktree::git::GitError;
 use crate::worktree::git::revisions::{self, Blob, BlobReader};
 
-/// Each is a commit, or the empty tree, and the paths at which it differs from that.
-pub enum Tree {
-    Commit(Option<Commit>),
-    /// None for a deleted file.
-    Overlay {
-        commit: Option<Commit>,
-        files: BTreeMap<String, Option<Vec<u8>>>,
-    },
-    /// `uncommitted` must include the files that `ignore` hides. It may include unchanged ones, and
-    /// leave out those that have no role in an audit.
-    Worktree {
-        head: Option<Commit>,
-        uncommitted: BTreeSet<String>,
-    },
+/// A commit, or the empty tree, and the files in which it differs from that.
+pub struct Tree {
+    pub commit: Option<Commit>,
+    pub files: BTreeMap<String, Source>,
+}
+
+/// Where a file's text is.
+#[derive(PartialEq)]
+pub enum Source {
+    Absent,
+    Disk,
+    Commit(Commit),
+    Kept(Vec<u8>),
+    /// It was uncommitted, and too large to keep.
+    Lost,
 }
 
 impl Tree {
+    pub fn of_commit(commit: Option<Commit>) -> Self {
+        Self { commit, files: BTreeMap::new() }
+    }
+
+    /// `uncommitted` may include unchanged files, and leave out those that have no role in an audit.
+    pub fn on_disk(head: Option<Commit>, uncommitted: impl Iterator<Item = String>) -> Self {
+        Self { commit: head, files: uncommitted.map(|path| (path, Source::Disk)).collect() }
+    }
+
+    /// Unlike a look at the worktree's content, this runs none of the repository's filters.
     pub fn worktree(root: &Path, head: Option<Commit>) -> Result<Self> {
         let found = revisions::uncommitted(root, head.as_ref()).map_err(unlooked)?;
         let untracked =
             found.untracked.into_iter().filter(|path| !config::is_litter(Path::new(path)));
-        Ok(Self::Worktree { head, uncommitted: untracked.chain(found.tracked).collect() })
+        Ok(Self::on_disk(head, untracked.chain(found.tracked)))
     }
 
     pub(super) fn commit(&self) -> Option<&Commit> {
-        let (Self::Commit(commit)
-        | Self::Overlay { commit, .. }
-        | Self::Worktree { head: commit, .. }) = self;
-        commit.as_ref()
-    }
-
-    fn own_paths(&self) -> Vec<String> {
-        match self {
-            Self::Commit(_) => Vec::new(),
-            Self::Overlay { files, .. } => files.keys().cloned().collect(),
-            Self::Worktree { uncommitted, .. } => uncommitted.iter().cloned().collect(),
-        }
+        self.commit.as_ref()
     }
 }
 
@@ -91,33 +91,32 @@ impl<'r> Reader<'r> {
             (Some(only), None) | (None, Some(only)) => revisions::listed(self.root, only, None),
             _ => Ok(Vec::new()),
         };
-        Ok([committed.map_err(unlooked)?, before.own_paths(), after.own_paths()]
-            .into_iter()
-            .flatten()
-            .collect())
+        let mut paths = BTreeSet::from_iter(committed.map_err(unlooked)?);
+        let own = before.files.keys().chain(after.files.keys());
+        paths.extend(own.filter(|&path| before.files.get(path) != after.files.get(path)).cloned());
+        Ok(paths)
     }
 
     /// All the paths that the tree may have, or those directly in a folder.
     pub fn paths(&self, tree: &Tree, folder: Option<&str>) -> Result<BTreeSet<String>> {
         let committed = tree.commit().map(|commit| revisions::listed(self.root, commit, folder));
-        let is_inside = |path: &String| {
+        let is_inside = |path: &&String| {
             folder.is_none_or(|folder| {
                 path.strip_prefix(folder).is_some_and(|name| !name.contains('/'))
             })
         };
-        let own = tree.own_paths().into_iter().filter(is_inside);
+        let own = tree.files.keys().filter(is_inside).cloned();
         Ok(own.chain(committed.transpose().map_err(unlooked)?.into_iter().flatten()).collect())
     }
 
     pub fn read(&mut self, tree: &Tree, path: &str) -> Result<Content> {
-        let blob = match tree {
-            Tree::Overlay { files, .. } if files.contains_key(path) => {
-                files[path].clone().map_or(Blob::Absent, Blob::Bytes)
-            }
-            Tree::Worktree { uncommitted, .. } if uncommitted.contains(path) => {
-                on_disk(&self.root.join(path))
-            }
-            _ => self.committed(tree.commit(), path).map_err(unlooked)?,
+        let blob = match tree.files.get(path) {
+            Some(Source::Absent) => Blob::Absent,
+            Some(Source::Disk) => on_disk(&self.root.join(path)),
+            Some(Source::Commit(commit)) => self.committed(Some(commit), path).map_err(unlooked)?,
+            Some(Source::Kept(bytes)) => Blob::Bytes(bytes.clone()),
+            Some(Source::Lost) => Blob::Unreadable,
+            None => self.committed(tree.commit(), path).map_err(unlooked)?,
         };
         Ok(match blob {
             Blob::Absent => Content::Absent,

@@ -6,7 +6,7 @@ use crate::grade::results::{self, FailedCase};
 use crate::model::case::{Case, Outcome};
 use crate::model::case_set::{CaseNo, CaseSet};
 use crate::model::error::Result;
-use crate::ops::Workspace;
+use crate::ops::workspace::Workspace;
 use crate::store::{Run, Tx};
 
 const FAILURES_AT_ONCE: usize = 128;

@@ -1,12 +1,10 @@
 //! Brings a ledger in line with the tests that were moved, renamed or retired, here or elsewhere.
 
-use jiff::Timestamp;
-
 use crate::grade::bare_name;
 use crate::grade::definitions::CaseSources;
+use crate::grade::failures::failure::PastFailure;
 use crate::grade::ledger::moves::{self, Ids};
-use crate::grade::ledger::rename::{self, Rename};
-use crate::grade::ledger::retirement;
+use crate::grade::ledger::{rename, retirement};
 use crate::grade::results::Results;
 use crate::model::case::Case;
 use crate::model::case_set::{CaseNo, CaseSet};
@@ -27,7 +25,11 @@ pub struct LedgerUpdate<'a> {
 }
 
 impl LedgerUpdate<'_> {
-    pub fn follow_moves(&self, branch: &mut BranchLedgers) -> Result<()> {
+    pub fn follow_moves(
+        &self,
+        branch: &mut BranchLedgers,
+        failures: &mut [PastFailure],
+    ) -> Result<()> {
         let (name, listed) = (branch.name.clone(), self.results.all());
         let ledger = branch.ledger(self.suite);
         let new = self.results.graded() - &ledger.tests;
@@ -42,7 +44,7 @@ impl LedgerUpdate<'_> {
                 rename::arrived(&elsewhere, &new, &(defined.collect::<CaseSet>() | &listed));
             pairs.extend(arrived.into_iter().map(|rename| (rename.old, rename.new)));
         }
-        let known = ledger.counted_on();
+        let known = ledger.counted_on(failures.iter().filter(|it| it.suite == *self.suite));
         let vanished = (&known - &listed) - &pairs.iter().map(|&(old, _)| old).collect();
         let appeared = &(&listed - &known);
         let ids = Ids { vanished: &vanished, appeared, listed: &listed, frozen: &ledger.frozen };
@@ -50,7 +52,7 @@ impl LedgerUpdate<'_> {
             pairs.extend(found.pairs(&self.tx.names(&found.cases())?));
         }
         for (old, new) in pairs {
-            ledger.rename(Rename { at: ledger.next_rename_time(Timestamp::now()), old, new });
+            branch.rename(self.suite, old, new, failures);
             cases::copy_notes(self.tx, old, new)?;
         }
         Ok(())
@@ -66,17 +68,10 @@ impl LedgerUpdate<'_> {
             - &self.results.graded()
             - &branch.all(|ledger| ledger.seen.clone());
         let renamed = branch.all(|ledger| ledger.renames.iter().map(|rename| rename.old).collect());
-        let ledger = branch.ledger(self.suite);
         for old in (unseen - &renamed).iter() {
             let ids = cases.clone().map(|(no, case)| (no, &case.id));
             if let [(_, new)] = &bare_name::tests_called(self.tx.case_id(old)?.as_str(), ids)[..] {
-                new.iter().take(1).for_each(|new| {
-                    ledger.rename(Rename {
-                        at: ledger.next_rename_time(Timestamp::now()),
-                        old,
-                        new,
-                    })
-                });
+                new.iter().take(1).for_each(|new| branch.rename(self.suite, old, new, &mut []));
             }
         }
         Ok(())
@@ -86,6 +81,7 @@ impl LedgerUpdate<'_> {
     pub fn follow_retirements(
         &self,
         branch: &mut BranchLedgers,
+        failures: &[PastFailure],
         is_reported: bool,
         content: Option<ContentNo>,
         is_work_stashed: bool,
@@ -120,7 +116,7 @@ impl LedgerUpdate<'_> {
                 .graded();
             for retirement in retirements.iter().filter(|retirement| retirement.covers(self.suite))
             {
-                retirement.apply(ledger, &ran, self.sources);
+                retirement.apply(ledger, &ran, failures, self.sources);
             }
         }
         Ok(())

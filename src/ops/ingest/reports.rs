@@ -6,7 +6,7 @@ use bstr::BString;
 use foldhash::HashSet;
 use jiff::Timestamp;
 
-use super::{Batch, FreshRange, ResultOrigin};
+use super::batch::{Batch, FreshRange, ResultOrigin};
 use crate::grade::freshness::{self, DatedFile, EarlierRun, FileTimes, Staleness};
 use crate::model::case::{Case, Status};
 use crate::model::error::Result;
@@ -20,9 +20,9 @@ use crate::worktree;
 #[derive(Clone, Copy)]
 pub enum Provenance {
     /// The caller names them, so only their times say which code they are of.
-    Imported,
+    Imported { is_own_command: bool },
     /// Shipgate has just had them written.
-    Run { is_declared_command: bool, code_changed: bool },
+    Run { is_own_command: bool, code_changed: bool },
 }
 
 pub struct Judge<'a> {
@@ -91,9 +91,10 @@ impl Judge<'_> {
                 .map(|judged| judged.key.modified)
                 .max()
                 .unwrap_or(self.context.at),
-            is_declared_command: matches!(
+            is_own_command: matches!(
                 self.provenance,
-                Provenance::Run { is_declared_command: true, .. }
+                Provenance::Run { is_own_command: true, .. }
+                    | Provenance::Imported { is_own_command: true }
             ),
         };
         Ok((JudgedReports(judged), Batch { cases, fresh, origin }))
@@ -166,7 +167,7 @@ impl Judge<'_> {
     }
 
     fn dated_files(&self, reports: &[Report], oldest: Option<Timestamp>) -> Result<Vec<DatedFile>> {
-        let (Some(worktree), Some(oldest), Provenance::Imported) =
+        let (Some(worktree), Some(oldest), Provenance::Imported { .. }) =
             (self.context.worktree(), oldest, self.provenance)
         else {
             return Ok(Vec::new());
@@ -182,7 +183,7 @@ impl Judge<'_> {
         if let Some(Run { content: Some(content), results, .. }) =
             self.tx.newest_run_where(&self.context.key, vouches)?
         {
-            let is_same = worktree.changed_since(self.tx, content)?.is_none();
+            let is_same = self.context.changed_since(self.tx, content)?.is_none();
             let cases = reports.iter().flat_map(|report| &report.cases);
             let mut passes = cases.filter(|case| case.outcome.status() == Status::Pass).peekable();
             let has_passes = passes.peek().is_some();
@@ -195,18 +196,18 @@ impl Judge<'_> {
             let is_suspect = freshness::may_hide_a_fix(is_same, || {
                 !failed.is_empty() && passes.any(|case| failed.contains(&case.id))
             });
-            as_before = (!is_suspect).then_some(content);
+            as_before = self.context.changes(self.tx, content)?.filter(|_| !is_suspect);
         }
-        worktree.dated_files(self.tx, as_before, oldest)
+        Ok(worktree::dated_files(worktree, as_before.as_deref(), oldest)?)
     }
 
     fn staleness(&self, judged: &JudgedReport, files: &[DatedFile]) -> Result<Option<Staleness>> {
         Ok(match (self.context.worktree(), &judged.first) {
             _ if matches!(self.provenance, Provenance::Run { .. }) => None,
-            (Some(worktree), Some(FirstImport { content: Some(content), staleness, .. })) => {
+            (Some(_), Some(FirstImport { content: Some(content), staleness, .. })) => {
                 freshness::of_known_report(
                     staleness.clone(),
-                    worktree.changed_since(self.tx, *content)?,
+                    self.context.changed_since(self.tx, *content)?,
                 )
             }
             _ => freshness::of_new_report(judged.times, files, self.context.at),

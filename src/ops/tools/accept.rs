@@ -8,16 +8,16 @@ use crate::grade::audit::Finding;
 use crate::grade::readiness::findings;
 use crate::model::case::CaseId;
 use crate::model::case_set::CaseSet;
+use crate::model::decision::DecisionKind;
 use crate::model::error::{Error, Result};
 use crate::model::ids::{FindingId, Label, Reason};
 use crate::model::text::{count, quote};
 use crate::ops::assess::Assessor;
-use crate::ops::context::RunContext;
 use crate::ops::observed::Observed;
 use crate::ops::{Workspace, base, cases};
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
-use crate::store::{Acceptance, Access, DecisionKind};
+use crate::store::{Acceptance, Access};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -41,11 +41,10 @@ pub fn accept(ws: &Workspace, args: Accept) -> Result<Reply<Accepted>> {
     if args.finding_ids.is_empty() {
         return Err(Error::bad_argument(field, "give at least one"));
     }
-    let base = args.base.as_ref().map(|named| base::resolve(ws, Some(named), None)).transpose()?;
-    let base = base.map(|(base, _)| base);
-    let (observed, checked_out) = Observed::checked_out(ws, RunContext::here(ws)?, base)?;
+    let base = args.base.as_ref().map(|named| base::named_here(ws, named)).transpose()?;
+    let observed = Observed::here(ws, base.as_ref())?;
     let chosen = |assessor: &Assessor| {
-        let (mut open, known) = (assessor.open_findings()?.findings, assessor.tx.acceptances()?);
+        let (mut open, known) = (assessor.present_findings()?, assessor.tx.acceptances()?);
         let is_known = |id: &FindingId| {
             open.iter().any(|finding| finding.id == *id)
                 || known.iter().any(|known| known.finding == *id)
@@ -62,9 +61,9 @@ pub fn accept(ws: &Workspace, args: Accept) -> Result<Reply<Accepted>> {
         Ok(open)
     };
     // Asked first, so that a refusal makes no store.
-    ws.read(|tx| chosen(&observed.assessor(tx, checked_out.view(tx)?)?))?;
+    ws.read(|tx| chosen(&Assessor::here(tx, &observed)?))?;
     ws.transact(Access::Create, |tx| {
-        let mut assessor = observed.assessor(tx, checked_out.enter(tx)?)?;
+        let mut assessor = Assessor::new(tx, &observed, observed.branch.enter(tx)?)?;
         let (findings, (known, graded)) = (chosen(&assessor)?, known_and_graded(&assessor)?);
         let mut retired = CaseSet::default();
         for finding in &findings {
@@ -101,12 +100,10 @@ pub fn accept(ws: &Workspace, args: Accept) -> Result<Reply<Accepted>> {
 
 /// The cases that any suite has had, and those that have passed or failed on the present content.
 fn known_and_graded(assessor: &Assessor) -> Result<(CaseSet, CaseSet)> {
-    let (content, mut known, mut graded) =
-        (assessor.present_content()?, CaseSet::default(), CaseSet::default());
-    for suite in assessor.suites()? {
-        let suite = assessor.suite_facts(&suite, content)?;
-        known |= &(suite.ledger.counted_on() | &suite.history.ran);
-        graded |= &suite.shown.combined().graded();
+    let (mut known, mut graded) = (CaseSet::default(), CaseSet::default());
+    for suite in assessor.suites(assessor.observed.context.recognise(assessor.tx, None)?, None)? {
+        known |= &(suite.counted_on() | &suite.history.ran);
+        graded |= &suite.on_content.combined().graded();
     }
     Ok((known, graded))
 }

@@ -6,15 +6,19 @@ use serde::{Deserialize, Serialize};
 use super::baseline::Baseline;
 use crate::config::Config;
 use crate::grade::audit::{Comparison, Finding, FindingKind};
-use crate::grade::base::Base;
+use crate::grade::base::stored::Base;
 use crate::model::error::{ErrorCode, Result};
 use crate::model::ids::{Commit, Label};
 use crate::model::text::{count, head};
-use crate::ops::compare::{Tree, compare};
-use crate::ops::context::RunContext;
+use crate::ops::assess::Assessor;
+use crate::ops::base::{self, FoundBase};
+use crate::ops::checked_out::CheckedOut;
+use crate::ops::compare::Tree;
+use crate::ops::history::History;
 use crate::ops::observed::Observed;
-use crate::ops::{Workspace, base};
+use crate::ops::{Workspace, sources};
 use crate::reply::page::Page;
+use crate::worktree::git;
 
 /// With these, the unread files fit in the room that a page leaves around its rows.
 const MAX_UNREAD_FILES: usize = 10;
@@ -73,21 +77,25 @@ pub fn audit(ws: &Workspace, args: Audit) -> Result<Audited> {
 }
 
 pub fn audit_all(ws: &Workspace, options: &AuditOptions) -> Result<Audited> {
-    if ws.repo.is_none() {
+    let Some(repo) = &ws.repo else {
         return Err(ErrorCode::BadArgument.with(
             "The audit compares commits, and this is not a git repository. Run it inside one.",
         ));
-    }
-    let (base, tip) = base::resolve(ws, options.base, options.head)?;
-    let compared = match options.head {
-        Some(_) => from_git_alone(ws, &base, &Tree::Commit(tip))?,
-        None if ws.store.path().exists() && ws.read(|tx| Ok(tx.count_runs()? > 0))? => {
-            with_runs(ws, &base, tip)?
-        }
-        None => from_git_alone(ws, &base, &Tree::worktree(ws.root(), tip)?)?,
     };
-    let Comparison { mut findings, unread_files, .. } = compared;
-    let base = base.commits.into_iter().next();
+    let mut history = match options.head {
+        Some(head) => History::up_to(repo, Some(base::commit_named(&repo.root, "--head", head)?)),
+        None => History::of_worktree(repo, git::history::commit_named(&repo.root, "HEAD")),
+    };
+    let field = ws.naming.argument("base", "--base");
+    let named = options.base.map(|revision| base::named(&history, field, revision)).transpose()?;
+    let remembers = options.head.is_none()
+        && ws.store.path().exists()
+        && ws.read(|tx| Ok(!tx.known_branches()?.is_empty()))?;
+    let judged = remembers.then(|| as_a_verdict_would(ws, named.as_ref())).transpose()?.flatten();
+    let (base, Comparison { mut findings, unread_files, .. }) = match judged {
+        Some(judged) => judged,
+        None => from_git_alone(ws, &mut history, named, options.head)?,
+    };
     if let Some(path) = options.baseline {
         let accepted = Baseline::read_exported(path, &ws.base)?.accepted;
         findings.retain(|finding| !accepted.contains(&finding.id));
@@ -106,28 +114,58 @@ pub fn audit_all(ws: &Workspace, options: &AuditOptions) -> Result<Audited> {
     })
 }
 
-fn from_git_alone(ws: &Workspace, base: &Base, after: &Tree) -> Result<Comparison> {
-    let (root, config) = (ws.root(), Config::load(ws.root())?);
-    let comparisons =
-        base.each().map(|commit| compare(root, &config, &Tree::Commit(commit.cloned()), after));
-    let mut compared = Comparison::common(comparisons.collect::<Result<_>>()?);
+/// `head` names the commit that stands in place of the worktree.
+fn from_git_alone(
+    ws: &Workspace,
+    history: &mut History,
+    named: Option<Base>,
+    head: Option<&str>,
+) -> Result<(Option<Commit>, Comparison)> {
+    let (config, tip) = (Config::load(ws.root())?, history.head().cloned());
+    let found = match named {
+        Some(base) => FoundBase::named(history, base)?,
+        None => ws.read(|tx| {
+            let branch = match head.and_then(|head| head.parse().ok()) {
+                Some(name) => CheckedOut::named(
+                    tx,
+                    &ws.worktree_key(),
+                    history.repo,
+                    name,
+                    tip.clone(),
+                    None,
+                )?,
+                None => CheckedOut::glance(ws, tx)?,
+            };
+            FoundBase::find(tx, history, &branch, None)
+        })?,
+    };
+    found.require_whole_history()?;
+    let now = if head.is_some() {
+        Tree::of_commit(tip.clone())
+    } else {
+        Tree::worktree(ws.root(), tip.clone())?
+    };
+    let tree_of = |files: &_| sources::tree_of(None, &config, tip.as_ref(), files);
+    let mut compared = history.own_edits(&config, &found.files, tree_of, &now)?;
     if ws.store.path().exists() {
         let accepted = ws.read(|tx| Ok(tx.acceptances()?))?;
-        compared
-            .findings
-            .retain(|finding| accepted.iter().all(|accepted| accepted.finding != finding.id));
+        compared.findings.retain(|finding| accepted.iter().all(|it| it.finding != finding.id));
     }
-    Ok(compared)
+    Ok((found.base.commit, compared))
 }
 
-/// With the findings that a verdict would have.
-fn with_runs(ws: &Workspace, base: &Base, head: Option<Commit>) -> Result<Comparison> {
-    let (observed, branch) = Observed::checked_out(ws, RunContext::here(ws)?, Some(base.clone()))?;
-    if observed.context.worktree().is_none() || observed.change.failure.is_some() {
-        return from_git_alone(ws, base, &Tree::worktree(ws.root(), head)?);
+/// With the person's uncommitted files, and what runs have shown. None if git cannot list the files.
+fn as_a_verdict_would(
+    ws: &Workspace,
+    named: Option<&Base>,
+) -> Result<Option<(Option<Commit>, Comparison)>> {
+    let observed = Observed::here(ws, named)?;
+    if observed.worktree().is_none() {
+        return Ok(None);
     }
-    let findings = ws.read(|tx| observed.assessor(tx, branch.view(tx)?)?.open_findings())?.findings;
-    Ok(Comparison { findings, ..observed.change.tests })
+    observed.base.require_whole_history()?;
+    let findings = ws.read(|tx| Assessor::here(tx, &observed)?.present_findings())?;
+    Ok(Some((observed.base.base.commit, Comparison { findings, ..observed.change.tests })))
 }
 
 fn headline(base: Option<&Commit>, findings: &[Finding], unread: usize) -> String {

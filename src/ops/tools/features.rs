@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::sessions;
 use crate::grade::bare_name;
 use crate::grade::criteria::Coverage;
-use crate::grade::ledger::SuiteLedger;
 use crate::grade::session::Event;
 use crate::model::case::CaseId;
 use crate::model::case_set::{CaseIds, CaseSet};
@@ -19,7 +18,7 @@ use crate::ops::branch::BranchLedgers;
 use crate::ops::checked_out::CheckedOut;
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
-use crate::store::{Access, Tied, Tx};
+use crate::store::{Access, StoredCriterion, Tx};
 
 const LISTED_CASES: usize = 50;
 const LISTED_MATCHES: usize = 8;
@@ -69,7 +68,7 @@ pub fn implement(ws: &Workspace, args: Implement) -> Result<Reply<Feature>> {
         }
         let session = sessions::advance(ws, tx, args.session_id.as_ref(), Event::FeatureStarted)?;
         args.session_id.iter().try_for_each(|session| tx.add_to_session(session, &feature_id))?;
-        let stated = |tied: Tied| Stated { ac_id: tied.id, text: tied.text };
+        let stated = |stored: StoredCriterion| Stated { ac_id: stored.id, text: stored.text };
         let acceptance_criteria = tx.criteria_of(&feature_id)?.into_iter().map(stated).collect();
         let message =
             "Write the code and its tests, then tie each criterion to the tests that check it.";
@@ -130,7 +129,7 @@ pub fn tie_cases(ws: &Workspace, args: TieCases) -> Result<Reply<FeatureCoverage
         require_feature(ws, tx, &args.feature_id)?;
         let branch = checked_out.view(tx)?;
         let own: Vec<_> =
-            tx.criteria_of(&args.feature_id)?.into_iter().map(|tied| tied.id).collect();
+            tx.criteria_of(&args.feature_id)?.into_iter().map(|stored| stored.id).collect();
         let mut tying = Tying { tx, branch: &branch, known: None, near_matches: Vec::new() };
         for tie in &ties {
             if !own.contains(&tie.ac_id) {
@@ -214,7 +213,8 @@ impl Tying<'_> {
         let (cases, ids) = match &mut self.known {
             Some(known) => known,
             unloaded => {
-                let cases = self.branch.all(SuiteLedger::counted_on);
+                let failures = self.tx.failures_on(&self.branch.name)?;
+                let cases = self.branch.all(|ledger| ledger.counted_on(&failures));
                 unloaded.insert((cases.clone(), self.tx.names(&cases)?))
             }
         };
@@ -244,14 +244,16 @@ fn coverage(
     feature: &FeatureId,
 ) -> Result<Vec<Covered>> {
     let latest = tx.latest_run_with_results(&ws.worktree_key())?;
-    let shown = tx.results_of_every_suite(latest.and_then(|run| run.content))?;
-    let passed = CaseSet::union(shown.iter().map(|shown| &shown.passed));
-    let failed = CaseSet::union(shown.iter().map(|shown| &shown.failed));
-    let (owed, now) = (branch.all(SuiteLedger::owed) - &(&passed - &failed), Timestamp::now());
-    let covered = |tied: Tied| {
-        let has_ties = !tied.ties.is_empty();
-        let patterns = tied.ties.iter().filter_map(|tie| tie.pattern.clone()).collect();
-        let criterion = branch.criterion(tied);
+    let results = tx.results_of_every_suite(latest.and_then(|run| run.content))?;
+    let passed = CaseSet::union(results.iter().map(|results| &results.passed));
+    let failed = CaseSet::union(results.iter().map(|results| &results.failed));
+    let owed = CaseSet::union(tx.failures_on(&branch.name)?.iter().map(|failure| &failure.owed));
+    let owed = owed - &branch.all(|ledger| ledger.retired.clone()) - &(&passed - &failed);
+    let now = Timestamp::now();
+    let covered = |stored: StoredCriterion| {
+        let has_ties = !stored.ties.is_empty();
+        let patterns = stored.ties.iter().filter_map(|tie| tie.pattern.clone()).collect();
+        let criterion = branch.criterion(stored);
         Ok(Covered {
             status: criterion.coverage(has_ties, &passed, &owed, now),
             case_ids: tx.names(&criterion.cases)?.sorted(&criterion.cases, LISTED_CASES),
@@ -273,7 +275,11 @@ pub(super) fn require_feature(ws: &Workspace, tx: &Tx, id: &FeatureId) -> Result
     })
 }
 
-pub(super) fn require_criterion(ws: &Workspace, tx: &Tx, id: &CriterionId) -> Result<Tied> {
+pub(super) fn require_criterion(
+    ws: &Workspace,
+    tx: &Tx,
+    id: &CriterionId,
+) -> Result<StoredCriterion> {
     tx.criterion(id)?.ok_or_else(|| criterion_not_found(ws, id))
 }
 

@@ -73,7 +73,7 @@ fn listing<'de, D: serde::Deserializer<'de>>(
 pub struct GetRun {
     /// A run's id, or "latest".
     pub test_run_id: RunId,
-    /// missing: the frozen, owed and reference cases that the run lacks.
+    /// missing: the cases that the run should have had.
     #[serde(default, deserialize_with = "listing")]
     #[schemars(with = "Option<Word<Listing>>")]
     pub status: Option<Listing>,
@@ -176,7 +176,12 @@ fn select(
     let with_status = |status| (Listing::from(status), run.results.with_status(status).clone());
     let mut selected = Status::WORST_FIRST.map(with_status).to_vec();
     if args.status == Some(Listing::Missing) || args.case_id.is_some() {
-        selected.push((Listing::Missing, ledger.counted_on() - &run.results.all()));
+        let failures = tx.failures_on(&run.branch)?;
+        selected.push((
+            Listing::Missing,
+            ledger.counted_on(failures.iter().filter(|it| it.suite == run.suite))
+                - &run.results.all(),
+        ));
     }
     selected.retain(|(status, _)| args.status.is_none_or(|wanted| wanted == *status));
 

@@ -2,18 +2,21 @@
 
 use std::path::Path;
 
-use bstr::ByteSlice;
+use bstr::BString;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{NewRun, sessions};
-use crate::config;
-use crate::grade::content::{Change, ChangeKind, FileList};
+use super::runs::NewRun;
+use super::sessions;
+use crate::grade::base::stored::Base;
+use crate::grade::content::FileList;
+use crate::grade::freshness;
 use crate::grade::session::Event;
 use crate::model::error::{Error, Result};
 use crate::model::ids::{CasePattern, FeatureId, Label, RunId, SessionId, Suite};
 use crate::model::text::quote;
 use crate::ops::Workspace;
+use crate::ops::assess::Assessor;
 use crate::ops::context::RunContext;
 use crate::ops::graded::Graded;
 use crate::ops::ingest::Incoming;
@@ -22,6 +25,10 @@ use crate::ops::observed::Observed;
 use crate::reply::{Reply, headline};
 use crate::report::{self, FoundReports, Report, Stdin};
 use crate::store::{Access, FirstImport, Run, Tx};
+use crate::worktree::Rewrites;
+
+/// `shipgate run` leaves this among the reports that it could not record, if a suite's own command wrote them.
+pub const OWN_COMMAND_MARK: &str = ".own-command";
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -53,9 +60,11 @@ pub fn import(ws: &Workspace, args: Import) -> Result<Reply<Graded>> {
         report::read_all(&paths, &ws.base, Stdin::Refused, &*ws.progress)?;
     let context = RunContext::for_results(ws, test_run_id.as_ref(), &paths_of(&reports))?;
     paths_of(&reports).iter().try_for_each(|file| context.require_own(ws, file))?;
-    let target = Target { run: test_run_id.as_ref(), new: &new };
-    let mut graded =
-        add_reports(ws, &context, target, reports, exit_code.map(narrow), Provenance::Imported)?;
+    let target = Target { run: test_run_id.as_ref(), new: &new, base: None, rewritten: None };
+    let is_own_command =
+        matches!(&paths[..], [folder] if ws.base.join(folder).join(OWN_COMMAND_MARK).exists());
+    let provenance = Provenance::Imported { is_own_command };
+    let mut graded = add_reports(ws, context, target, reports, exit_code.map(narrow), provenance)?;
     graded.remarks += &passed_over.note();
     Ok(graded.into_reply(ws))
 }
@@ -67,29 +76,37 @@ pub struct Executed<'a> {
     pub reports: Vec<Report>,
     pub exit_code: i32,
     pub suite: Suite,
-    pub is_declared_command: bool,
+    pub is_own_command: bool,
+    pub base: Option<&'a Base>,
 }
 
-pub fn import_executed(ws: &Workspace, executed: Executed) -> Result<Reply<Graded>> {
-    let Executed { before, reports, exit_code, suite, is_declared_command } = executed;
+pub fn import_executed(ws: &Workspace, executed: Executed) -> Result<Graded> {
+    let Executed { before, reports, exit_code, suite, is_own_command, base } = executed;
     let context = RunContext::for_results(ws, None, &paths_of(&reports))?;
-    let changes = before
-        .worktree()
-        .zip(context.worktree())
-        .map(|(before, after)| after.changes_after(before));
-    // Many tools write their lock file when they first run.
-    let is_new_lock = |change: &Change| {
-        change.kind == ChangeKind::Added && config::is_lock_file(&change.path.to_path_lossy())
-    };
-    let code_changed = !changes.iter().flatten().all(is_new_lock);
-    let target = Target { run: None, new: &NewRun { suite: Some(suite), ..NewRun::default() } };
-    let provenance = Provenance::Run { is_declared_command, code_changed };
-    let mut graded = add_reports(ws, &context, target, reports, Some(exit_code), provenance)?;
-    if code_changed {
-        let files: FileList = changes.iter().flatten().map(|change| &change.path).collect();
+    let (mut changed, mut rewrites) = (Vec::new(), Rewrites::default());
+    if let Some((then, now)) = before.worktree().zip(context.worktree()) {
+        let changes = now.changes_since(then.content());
+        rewrites = Rewrites::since(now, before.at);
+        rewrites.files.retain(|path| {
+            !changes.contains_key(path) && then.content().version_of(path).is_some()
+        });
+        let last_time = ws.read(|tx| Ok(tx.rewritten_files(&suite)?))?;
+        changed = freshness::changed_during_run(
+            &changes,
+            &rewrites.files,
+            rewrites.git_has_moved,
+            &last_time,
+        );
+    }
+    let new = &NewRun { suite: Some(suite.clone()), ..NewRun::default() };
+    let provenance = Provenance::Run { is_own_command, code_changed: !changed.is_empty() };
+    let target = Target { run: None, new, base, rewritten: Some(&rewrites.files) };
+    let mut graded = add_reports(ws, context, target, reports, Some(exit_code), provenance)?;
+    if !changed.is_empty() {
+        let files: FileList = changed.iter().collect();
         graded.remarks += &format!(" Changed during the run: {}.", quote(&files.first.join(", ")));
     }
-    Ok(graded.into_reply(ws))
+    Ok(graded)
 }
 
 fn paths_of(reports: &[Report]) -> Vec<&Path> {
@@ -100,11 +117,15 @@ fn paths_of(reports: &[Report]) -> Vec<&Path> {
 struct Target<'a> {
     run: Option<&'a RunId>,
     new: &'a NewRun,
+    /// In place of the branch's own.
+    base: Option<&'a Base>,
+    /// The files that were rewritten during a run that Shipgate started, and are as they were.
+    rewritten: Option<&'a [BString]>,
 }
 
 fn add_reports(
     ws: &Workspace,
-    context: &RunContext,
+    context: RunContext,
     target: Target,
     reports: Vec<Report>,
     exit_code: Option<i32>,
@@ -119,33 +140,38 @@ fn add_reports(
             .or_else(|| target.new.suite.clone())
             .unwrap_or_default();
         let (judged, batch) =
-            Judge { tx, context, run: run.as_ref(), suite, exit_code, provenance }
+            Judge { tx, context: &context, run: run.as_ref(), suite, exit_code, provenance }
                 .judge(reports)?;
-        let incoming = Incoming::observe(tx, context, run.as_ref(), batch)?;
+        let incoming = Incoming::observe(tx, context, run.as_ref(), target.base, batch)?;
         Ok((run.map(|run| run.id), judged, incoming))
     })?;
 
+    let (observed, context) = (&incoming.observed, &incoming.observed.context);
     let access = if id.is_some() { Access::Update } else { target.new.access() };
     let (id, graded) = ws.transact(access, |tx| {
         let run = id.as_ref().map(|id| continue_run(ws, tx, id, target.new)).transpose()?;
         let branch = incoming.enter_branch(tx, run.as_ref())?;
         let mut run =
             run.map_or_else(|| target.new.open(ws, tx, &branch).map(|(run, _)| run), Ok)?;
-        let content = incoming.identify(tx)?;
+        let content = context.identify(tx, run.content)?;
         run.flags.mixed |= matches!(provenance, Provenance::Run { code_changed: true, .. });
         judged.save(tx, context, &mut run, content)?;
-        let assessor = incoming.write(ws, tx, &mut run, branch, content)?;
+        let (assessor, failures) = incoming.write(ws, tx, &mut run, branch, content)?;
+        target.rewritten.iter().try_for_each(|files| tx.save_rewritten_files(&run.suite, files))?;
         if ws.root_of(&run) != context.root {
             return Ok((run.id, None));
         }
-        let graded = assessor.grade(ws, run, target.new.session_id.as_ref())?;
-        graded.settle(tx, context)?;
+        let graded = assessor.grade(ws, run, target.new.session_id.as_ref(), failures)?;
+        observed.remember(tx, &graded.judgement, false)?;
         Ok((graded.run.id.clone(), Some(graded)))
     })?;
     ws.progress.finish();
     // A shard from another worktree says nothing of what has happened in the run's own.
     let in_own_worktree = || {
-        Observed::with_verdict(ws, &id, target.new.session_id.as_ref()).map(|(_, graded)| graded)
+        ws.read(|tx| {
+            let (observed, id) = Observed::of_run(ws, tx, &id)?;
+            Assessor::grade_stored(ws, tx, &observed, &id, target.new.session_id.as_ref())
+        })
     };
     let mut graded = graded.map_or_else(in_own_worktree, Ok)?;
     graded.remarks = headline::blank_report_note(is_blank, exit_code)

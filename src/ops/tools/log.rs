@@ -5,10 +5,11 @@ use serde::Serialize;
 
 use crate::model::case::CaseId;
 use crate::model::case_set::CaseSet;
+use crate::model::decision::DecisionKind;
 use crate::model::error::Result;
 use crate::model::ids::{Branch, Reason};
 use crate::ops::{Workspace, cases};
-use crate::store::{Decision, DecisionKind, Tx};
+use crate::store::{Decision, Tx};
 
 #[derive(Serialize)]
 pub struct Log {

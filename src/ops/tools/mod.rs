@@ -3,6 +3,7 @@
 //! The doc comments on argument fields are the tools' schema descriptions, which models read.
 
 mod accept;
+mod adopt;
 mod audit;
 mod baseline;
 mod features;
@@ -25,6 +26,7 @@ mod verify;
 mod waive;
 
 pub use accept::{Accept, accept};
+pub use adopt::adopt;
 pub use audit::{AuditOptions, Audited, audit, audit_all};
 pub use baseline::export_baseline;
 pub use features::{implement, tie_cases};
@@ -36,12 +38,12 @@ pub use log::{Log, log};
 pub use plan::{create_plan, verify_plan};
 pub use prune::prune;
 pub use record::record;
-pub use release::{Freeze, Ship, freeze, ship};
+pub use release::{Freeze, Ship, freeze, ship, ship_present};
 pub use review::{Review, review};
-pub use run::{WhatToRun, how_to_run, is_own_name, own_name, run};
-pub use runs::{ListRuns, NewRun, RunList, RunSummary, create_run, latest_of_suite, list_runs};
+pub use run::{RunOptions, WhatToRun, how_to_run, is_own_name, own_name, run};
+pub use runs::{ListRuns, RunList, RunSummary, create_run, latest_of_suite, list_runs};
 pub use sessions::{initialize, list_sessions};
 pub use status::{Status, status};
 pub use update_case::{UpdateCase, update_case};
-pub use verify::{Verify, verdict_of, verify};
+pub use verify::{Verify, verify, verify_present};
 pub use waive::{Waive, waive};

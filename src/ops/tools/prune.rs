@@ -23,16 +23,13 @@ pub struct Pruned {
 /// Keeps the newest `keep` runs of each suite on each branch that still exists.
 pub fn prune(ws: &Workspace, keep: u32, dry_run: bool) -> Result<Reply<Pruned>> {
     // Where git names no branch, it may be failing, and none is taken for deleted.
-    let live = branches::tips(ws.root());
+    let live = branches::all_tips(ws.root());
     let recent = Timestamp::now() - RECENT;
     let (pruned, all) = ws.update(|tx| {
         let prune_runs = || {
-            for deleted in tx
-                .branches()?
-                .iter()
-                .filter(|branch| !live.is_empty() && !live.contains_key(*branch))
-            {
-                tx.forget_branch(deleted, recent)?;
+            let names = tx.known_branches()?.into_iter().map(|known| known.name);
+            for deleted in names.filter(|branch| !live.is_empty() && !live.contains_key(branch)) {
+                tx.forget_branch(&deleted, recent)?;
             }
             tx.prune_runs(keep)
         };

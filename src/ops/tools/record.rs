@@ -13,7 +13,8 @@ use crate::model::ids::{CasePattern, RunId};
 use crate::model::text::{self, MAX_MESSAGE_BYTES, count, quote};
 use crate::ops::Workspace;
 use crate::ops::context::RunContext;
-use crate::ops::ingest::{Batch, FreshRange, Incoming, ResultOrigin};
+use crate::ops::ingest::Incoming;
+use crate::ops::ingest::batch::{Batch, FreshRange, ResultOrigin};
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
 
@@ -91,13 +92,19 @@ pub fn record(ws: &Workspace, args: Record) -> Result<Reply<Recorded>> {
     let batch = Batch { cases, fresh, origin: ResultOrigin::TypedIn };
     let (test_run_id, incoming) = ws.read(|tx| {
         let run = ws.run(tx, &args.test_run_id)?;
-        Ok((run.id.clone(), Incoming::observe(tx, &context, Some(&run), batch)?))
+        Ok((run.id.clone(), Incoming::observe(tx, context, Some(&run), None, batch)?))
     })?;
     if recorded > 0 {
         ws.update(|tx| {
             let mut run = ws.run(tx, &test_run_id)?;
             let branch = incoming.enter_branch(tx, Some(&run))?;
-            incoming.write(ws, tx, &mut run, branch, incoming.identify(tx)?).map(drop)
+            let content = incoming.observed.context.identify(tx, run.content)?;
+            let (assessor, failures) = incoming.write(ws, tx, &mut run, branch, content)?;
+            incoming.observed.remember(
+                tx,
+                &assessor.grade(ws, run, None, failures)?.judgement,
+                false,
+            )
         })?;
     }
     let message = format!("Recorded {}.", count(recorded as u64, "result"));

@@ -4,17 +4,18 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{log, sessions};
-use crate::grade::readiness::ConcernCode;
-use crate::grade::readiness::gaps::SuiteHistory;
+use super::{log, sessions, verify};
+use crate::grade::readiness::{ConcernCode, SuiteHistory};
 use crate::grade::session::Event;
 use crate::grade::verdict::Verdict;
 use crate::model::case_set::CaseSet;
+use crate::model::decision::DecisionKind;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::{Label, Reason, ReleaseId, RunId, SessionId, Suite};
 use crate::model::text::{count, quote};
 use crate::model::word::Word;
 use crate::ops::Workspace;
+use crate::ops::assess::Assessor;
 use crate::ops::branch::BranchLedgers;
 use crate::ops::checked_out::CheckedOut;
 use crate::ops::context::RunContext;
@@ -22,7 +23,7 @@ use crate::ops::graded::Graded;
 use crate::ops::observed::Observed;
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
-use crate::store::DecisionKind;
+use crate::store::Tx;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -73,8 +74,8 @@ pub fn freeze(ws: &Workspace, args: Freeze) -> Result<Reply<Frozen>> {
             tx.save_suite_history(
                 &run.suite,
                 &SuiteHistory {
-                    ran: branch.ledger(&run.suite).reference.clone(),
-                    has_been_whole: true,
+                    ran: branch.ledger(&run.suite).last_whole_cases.clone(),
+                    knows_its_tests: true,
                 },
             )?;
         }
@@ -94,10 +95,7 @@ fn branch_to_freeze(ws: &Workspace, id: &RunId) -> Result<(RunId, Option<Checked
     let context = RunContext::here(ws)?;
     ws.read(|tx| {
         let (run, branch) = (ws.run(tx, id)?, CheckedOut::observe(tx, &context)?);
-        let changes = context
-            .worktree()
-            .zip(run.content)
-            .map(|(worktree, content)| worktree.changed_since(tx, content));
+        let changes = run.content.map(|content| context.changed_since(tx, content));
         let has_its_code = changes.transpose()? == Some(None) || branch.is_made_from(&run.branch);
         let is_here = run.worktree == context.key && (has_its_code || branch.name == run.branch);
         Ok((run.id, is_here.then_some(branch)))
@@ -123,59 +121,85 @@ pub struct Shipped {
     release_id: ReleaseId,
     test_run_id: RunId,
     version: Option<Label>,
+    /// None if no commit holds the files that were tested.
     git_sha: Option<String>,
     accepted: Vec<ConcernCode>,
 }
 
 pub fn ship(ws: &Workspace, args: Ship) -> Result<Reply<Shipped>> {
+    let (observed, id) = ws.read(|tx| Observed::of_run(ws, tx, &args.test_run_id))?;
+    release(ws, &observed, &args, |tx| {
+        Assessor::grade_stored(ws, tx, &observed, &id, args.session_id.as_ref())
+    })
+}
+
+/// Ships the files that are checked out, whichever run `args` names.
+pub fn ship_present(ws: &Workspace, args: Ship) -> Result<Reply<Shipped>> {
+    let observed = Observed::here(ws, None)?;
+    release(ws, &observed, &args, |tx| verify::grade_present(ws, tx, &observed))
+}
+
+fn release(
+    ws: &Workspace,
+    observed: &Observed,
+    args: &Ship,
+    grade: impl FnOnce(&Tx) -> Result<Graded>,
+) -> Result<Reply<Shipped>> {
     let accept: Vec<_> = args.accept.iter().flatten().map(|word| word.0).collect();
     if !accept.is_empty() && args.reason.is_none() {
         return Err(Error::bad_argument("reason", "say why the concerns are accepted"));
     }
-    let (observed, id) = ws.read(|tx| Observed::of_run(ws, tx, &args.test_run_id))?;
     ws.update(|tx| {
+        let graded = grade(tx)?;
         let session = sessions::advance(ws, tx, args.session_id.as_ref(), Event::Shipped)?;
-        let graded = observed.grade(ws, tx, &id, args.session_id.as_ref())?;
         require_shippable(ws, &graded, &accept)?;
-        graded.settle(tx, &observed.context)?;
-        let Graded { run, assessed: readiness, .. } = graded;
+        if let Some(earlier) =
+            args.version.as_ref().map(|it| tx.release_of(it)).transpose()?.flatten()
+        {
+            let problem = format!("it has been released already, as {earlier}; give a new one");
+            return Err(Error::bad_argument(ws.naming.argument("version", "--version"), problem));
+        }
+        observed.remember(tx, &graded.judgement, false)?;
 
+        let run = &graded.run;
         let release_id = tx.insert_release(run.no, args.version.as_ref(), Timestamp::now())?;
         tx.pin_run(run.no)?;
-        for concern in readiness.obstacles(&[]) {
-            let subject = format!("{} in {release_id}", concern.code());
-            log::record(
-                tx,
-                &run.branch,
+        let log = |kind, subject, cases: &CaseSet| {
+            log::record(tx, &run.branch, kind, subject, args.reason.as_ref(), cases)
+        };
+        for concern in graded.assessed().obstacles(&[]) {
+            log(
                 DecisionKind::Accept,
-                subject,
-                args.reason.as_ref(),
+                format!("{} in {release_id}", concern.code()),
                 &concern.cases,
             )?;
         }
+        let git_sha = tested_commit(observed, &graded);
         let version = args.version.as_ref().map(|version| format!(" ({})", quote(version)));
-        let subject = format!("{release_id}{} from {}", version.unwrap_or_default(), run.id);
+        let is_uncommitted = git_sha.is_none() && run.content.is_some();
+        let files = if is_uncommitted { ", of uncommitted files" } else { "" };
+        let subject = format!("{release_id}{} from {}{files}", version.unwrap_or_default(), run.id);
         let message =
             format!("Recorded release {subject}. Nothing was tagged, pushed or deployed.");
-        log::record(
-            tx,
-            &run.branch,
-            DecisionKind::Ship,
-            subject,
-            args.reason.as_ref(),
-            &CaseSet::default(),
-        )?;
+        log(DecisionKind::Ship, subject, &CaseSet::default())?;
 
-        let accepted = readiness.obstacles(&[]).map(|concern| concern.code()).collect();
         let body = Shipped {
             release_id,
-            test_run_id: run.id,
+            test_run_id: run.id.clone(),
             version: args.version.clone(),
-            git_sha: run.git.git_sha,
-            accepted,
+            git_sha,
+            accepted: graded.assessed().obstacles(&[]).map(|concern| concern.code()).collect(),
         };
         Ok(Reply::new(ws.naming, message, body, &[Tool::Freeze]).with_session(session))
     })
+}
+
+/// The commit that holds the files which the run tested, if one is known to.
+fn tested_commit(observed: &Observed, graded: &Graded) -> Option<String> {
+    let worktree = observed.worktree().filter(|_| graded.judgement.is_of_these_files);
+    let head = worktree.filter(|it| it.is_as_committed()).and_then(|it| it.git_state().git_sha);
+    let git = &graded.run.git;
+    head.or_else(|| git.git_sha.clone().filter(|_| git.working_tree_clean == Some(true)))
 }
 
 fn require_shippable(ws: &Workspace, graded: &Graded, accept: &[ConcernCode]) -> Result<()> {

@@ -72,7 +72,7 @@ pub fn review<'a>(ws: &Workspace, graded: &'a Graded) -> Result<Review<'a>> {
             })?;
         review.headline += &graded.remarks;
         // A run's own failures are owed too, which is no news to someone who is reading them.
-        let owed = graded.assessed.concern(ConcernCode::FailureOwed);
+        let owed = graded.assessed().concern(ConcernCode::FailureOwed);
         if owed.is_some_and(|owed| (&owed.cases - &graded.inputs.grading.counted.failed).is_empty())
         {
             review.concerns.retain(|concern| concern.code != ConcernCode::FailureOwed);

@@ -74,13 +74,13 @@ impl NewRun {
 
 /// The feature's cases that a run of this suite should have.
 fn awaited(tx: &Tx, feature: &FeatureId, branch: &BranchLedgers, suite: &Suite) -> Result<CaseSet> {
-    let reference =
-        branch.ledgers.get(suite).map(|ledger| ledger.reference.clone()).unwrap_or_default();
+    let last_whole =
+        branch.ledgers.get(suite).map(|ledger| ledger.last_whole_cases.clone()).unwrap_or_default();
     let mut cases = CaseSet::default();
     for tie in tx.criteria_of(feature)?.into_iter().flat_map(|tied| tied.ties) {
         let tied = branch.follow(&tie.cases, tie.since);
         // A pattern also matches cases that are long gone, or that only other branches have.
-        cases |= &if tie.pattern.is_some() { tied & &reference } else { tied };
+        cases |= &if tie.pattern.is_some() { tied & &last_whole } else { tied };
     }
     Ok(ledger::expected(&cases, suite, &branch.ledgers))
 }

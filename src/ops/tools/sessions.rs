@@ -64,9 +64,15 @@ pub fn list_sessions(ws: &Workspace, args: ListSessions) -> Result<Reply<Session
 }
 
 /// An unknown session is an answer here, not an error.
-pub(super) fn try_advance(tx: &Tx, id: &SessionId, event: Event) -> Result<SessionMove> {
+pub(super) fn try_advance(
+    ws: &Workspace,
+    tx: &Tx,
+    id: &SessionId,
+    event: Event,
+) -> Result<SessionMove> {
     let before = tx.session(id)?.map(|session| session.state);
     let after = before.and_then(|state| session::transition(state, event));
+    tx.use_session(id, &ws.worktree_key(), Timestamp::now())?;
     if let Some(state) = after {
         tx.set_session_state(id, state)?;
     }
@@ -83,7 +89,7 @@ pub(super) fn advance(
         return Ok(None);
     };
     require(ws, tx, id)?;
-    try_advance(tx, id, event).map(Some)
+    try_advance(ws, tx, id, event).map(Some)
 }
 
 pub(super) fn require(ws: &Workspace, tx: &Tx, id: &SessionId) -> Result<Session> {

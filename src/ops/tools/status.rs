@@ -3,25 +3,25 @@
 use serde::Serialize;
 
 use crate::config::Config;
+use crate::grade::readiness::ConcernCode;
 use crate::model::error::Result;
 use crate::model::ids::{Branch, Commit, Suite};
-use crate::ops::Workspace;
-use crate::ops::change::committed_since;
-use crate::ops::context::RunContext;
-use crate::ops::due::due_suites;
+use crate::ops::assess::Assessor;
 use crate::ops::observed::Observed;
-use crate::ops::standing::Standing;
+use crate::ops::workspace::Workspace;
 use crate::reply::hook as wording;
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
+    /// As `shipgate verify` would say.
+    pub ready: bool,
     pub branch: Option<Branch>,
     pub base: Option<Commit>,
     /// How many content files differ from the base.
     pub changed_files: u64,
     pub suites: Vec<SuiteStatus>,
-    /// The headline of the newest run on this content.
+    /// The headline of the run that speaks for this content.
     pub verdict: Option<String>,
     pub blocks: Vec<String>,
     pub notes: Vec<String>,
@@ -35,46 +35,34 @@ pub struct SuiteStatus {
 }
 
 pub fn status(ws: &Workspace) -> Result<Status> {
-    let declared = Config::load(ws.root())?.suites.into_iter();
-    let (observed, branch) = Observed::checked_out(ws, RunContext::here(ws)?, None)?;
-    let due = due_suites(ws, &observed, &branch)?;
-    let suites = declared.map(|(name, it)| SuiteStatus {
-        due: due.contains(&name),
+    let observed = Observed::here(ws, None)?;
+    let present = ws.read(|tx| Assessor::here(tx, &observed)?.judge_present(ws))?;
+    let judgement = present.judgement();
+    let suites = Config::load(ws.root())?.suites.into_iter().map(|(name, suite)| SuiteStatus {
+        due: observed.worktree().is_none() || judgement.standing.due.contains(&name),
         name,
-        command: it.command,
+        command: suite.command,
     });
-    let mut status = Status { suites: suites.collect(), ..Status::default() };
-    let worktree = match (&observed.context.observation, &observed.change.failure) {
-        (Ok(worktree), None) => Ok(worktree),
-        (Ok(_), Some(cause)) => Err(cause.clone()),
-        (Err(cause), _) => Err(cause.to_string()),
-    };
-    let worktree = match worktree {
-        Ok(worktree) => worktree,
-        Err(cause) => {
-            status.notes.push(format!("The hook can check nothing: {cause}."));
-            return Ok(status);
+    let others = judgement.obstacles.iter().filter(|it| it.code != ConcernCode::TestsWeakened);
+    let weakenings = judgement.blocking_findings().iter().map(wording::finding);
+    let notes = match observed.worktree() {
+        Some(worktree) => {
+            judgement.notices(worktree, |_| true).into_iter().map(|it| it.text).collect()
+        }
+        None => {
+            let cause =
+                observed.git_error().unwrap_or_else(|| "this is not a git repository".to_owned());
+            vec![format!("The hook can check nothing: {cause}.")]
         }
     };
-    status.branch = Some(branch.name.clone());
-    status.base = observed.change.base.commits.first().cloned();
-    let mut changed = committed_since(worktree, status.base.as_ref())?;
-    changed.extend(worktree.uncommitted().cloned());
-    changed.sort_unstable();
-    changed.dedup();
-    status.changed_files = changed.len() as u64;
-
-    ws.read(|tx| {
-        let standing = Standing::assess(ws, observed.assessor(tx, branch.view(tx)?)?)?;
-        let weakenings = standing.findings.iter().filter(|finding| finding.blocking);
-        status.blocks = weakenings.map(wording::finding).collect();
-        match &standing.tested {
-            Some((graded, _)) => status.verdict = Some(graded.headline()),
-            None if changed.is_empty() => {}
-            None => status.blocks.push(wording::untested(&changed.iter().collect())),
-        }
-        status.blocks.extend(standing.obstacles(tx)?);
-        status.notes = standing.notices().into_iter().map(|notice| notice.text).collect();
-        Ok(status)
+    Ok(Status {
+        ready: judgement.standing.readiness.ready,
+        branch: observed.worktree().map(|_| observed.branch.name.clone()),
+        base: observed.base.base.commit.clone(),
+        changed_files: observed.work.files.len() as u64,
+        suites: suites.collect(),
+        verdict: present.graded().map(|graded| graded.headline()),
+        blocks: weakenings.chain(others.map(wording::concern)).collect(),
+        notes,
     })
 }

@@ -7,21 +7,21 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::{accept, features, log};
-use crate::grade::ledger::rename::{self, Rename};
+use crate::grade::ledger::rename;
 use crate::model::case::CaseId;
 use crate::model::case_set::{CaseNo, CaseSet};
+use crate::model::decision::DecisionKind;
 use crate::model::error::{Error, Result};
 use crate::model::ids::{CasePattern, CriterionId, Label, Reason, Suite};
 use crate::model::pattern;
 use crate::model::text::{count, quote};
 use crate::ops::assess::Assessor;
 use crate::ops::branch::BranchLedgers;
-use crate::ops::context::RunContext;
 use crate::ops::observed::Observed;
 use crate::ops::{Workspace, cases};
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
-use crate::store::{DecisionKind, Tx};
+use crate::store::Tx;
 
 /// How far back a rename looks for a run that had both ids.
 const RECENT_RUNS: usize = 50;
@@ -86,17 +86,17 @@ pub fn update_case(ws: &Workspace, args: UpdateCase) -> Result<Reply<Updated>> {
     if retires && args.rename_to.is_some() {
         return Err(Error::bad_argument("renameTo", "a case is either renamed or retired"));
     }
-    let observe = || Observed::checked_out(ws, RunContext::here(ws)?, None);
+    let observe = || Observed::here(ws, None);
     let here = (retires || args.rename_to.is_some()).then(observe).transpose()?;
     ws.update(|tx| {
         let mut cases = cases::find(ws, tx, &args.case_id)?;
         let mut verb = "Updated";
-        if let Some((observed, checked_out)) = &here {
-            let mut branch = checked_out.enter(tx)?;
+        if let Some(observed) = &here {
+            let mut branch = observed.branch.enter(tx)?;
             if let Some(new) = &args.rename_to {
-                (cases, verb) = (rename(tx, &mut branch, &cases, new, &args)?, "Renamed");
+                (cases, verb) = (rename(tx, observed, &mut branch, &cases, new, &args)?, "Renamed");
             } else {
-                retire(observed.assessor(tx, branch)?, &cases, &args)?;
+                retire(Assessor::new(tx, observed, branch)?, &cases, &args)?;
                 verb = "Retired";
             }
         }
@@ -115,7 +115,11 @@ pub fn update_case(ws: &Workspace, args: UpdateCase) -> Result<Reply<Updated>> {
         }
         let mut message = format!("{verb} {}.", count(cases.len(), "case"));
         let latest = tx.latest_run(&ws.worktree_key())?;
-        if here.as_ref().zip(latest).is_some_and(|((_, branch), run)| branch.name != run.branch) {
+        if here
+            .as_ref()
+            .zip(latest)
+            .is_some_and(|(observed, run)| observed.branch.name != run.branch)
+        {
             message += " The latest run is of another branch, so run the tests on this one.";
         }
         let body = Updated { case_ids: cases::listed(tx, &cases)?, updated: cases.len() };
@@ -126,16 +130,19 @@ pub fn update_case(ws: &Workspace, args: UpdateCase) -> Result<Reply<Updated>> {
 /// Returns the cases under their new ids.
 fn rename(
     tx: &Tx,
+    observed: &Observed,
     branch: &mut BranchLedgers,
     cases: &CaseSet,
     new_id: &CasePattern,
     args: &UpdateCase,
 ) -> Result<CaseSet> {
     let pairs = new_ids(tx, cases, &args.case_id, new_id)?;
+    observed.remember_move(tx)?;
+    let stored = observed.failures(tx)?;
+    let mut failures = stored.clone();
     for suite in suites(branch, args)? {
         let runs = tx.history(&branch.name, &suite, RECENT_RUNS)?;
         let graded: Vec<_> = runs.iter().map(|run| run.results.graded()).collect();
-        let ledger = branch.ledger(&suite);
         for &(old, new) in &pairs {
             if rename::ran_side_by_side(old, new, &graded) {
                 let (old, new) = (tx.case_id(old)?, tx.case_id(new)?);
@@ -146,10 +153,11 @@ fn rename(
                 );
                 return Err(Error::bad_argument("renameTo", problem));
             }
-            ledger.rename(Rename { at: ledger.next_rename_time(Timestamp::now()), old, new });
+            branch.rename(&suite, old, new, &mut failures);
         }
         branch.save(tx, &suite)?;
     }
+    tx.replace_failures(&stored, &failures)?;
     pairs.iter().try_for_each(|&(old, new)| cases::copy_notes(tx, old, new))?;
     let subject = format!("to {new_id}, in {}", scope(args));
     log::record(tx, &branch.name, DecisionKind::Rename, subject, args.reason.as_ref(), cases)?;
@@ -194,12 +202,12 @@ fn new_ids(
 }
 
 fn retire(mut assessor: Assessor, cases: &CaseSet, args: &UpdateCase) -> Result<()> {
-    let (tx, open) = (assessor.tx, assessor.open_findings()?.findings);
+    let (tx, open) = (assessor.tx, assessor.present_findings()?);
     suites(&assessor.branch, args)?;
     assessor.retire(cases, args.suite.as_ref())?;
     // CI knows a decision only by the id of its finding.
     let still_open: HashSet<_> =
-        assessor.open_findings()?.findings.into_iter().map(|finding| finding.id).collect();
+        assessor.present_findings()?.into_iter().map(|finding| finding.id).collect();
     for finding in open.iter().filter(|finding| !still_open.contains(&finding.id)) {
         args.reason.iter().try_for_each(|reason| {
             tx.accept(&accept::acceptance(finding, reason, cases.clone()))

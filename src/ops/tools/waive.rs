@@ -11,6 +11,7 @@ use crate::grade::criteria::Waiver;
 use crate::grade::ledger::rename;
 use crate::model::case::CaseId;
 use crate::model::case_set::CaseSet;
+use crate::model::decision::DecisionKind;
 use crate::model::error::{Error, Result};
 use crate::model::ids::{CasePattern, CriterionId, Reason};
 use crate::model::text::count;
@@ -18,7 +19,6 @@ use crate::ops::checked_out::CheckedOut;
 use crate::ops::{Workspace, cases};
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
-use crate::store::DecisionKind;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

@@ -1,17 +1,16 @@
-//! Which branch is checked out, and what git remembers of the branches.
+//! Which branch is checked out, and where the others are.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use bstr::ByteSlice;
-use jiff::Timestamp;
-
 use super::command::text;
-use super::{GitError, Repo};
-use crate::grade::ledger::parent::Creation;
+use super::error::GitError;
+use super::operations::rebasing_branch;
+use super::repo::Repo;
+use crate::grade::base::inheritance::DefaultBranch;
 use crate::model::ids::{Branch, Commit};
+
+const USUAL_DEFAULTS: [&str; 4] = ["main", "master", "trunk", "develop"];
 
 pub fn current_branch(repo: &Repo) -> Result<Branch, GitError> {
     let named = text(&repo.root, &["branch", "--show-current"])?.parse().ok();
@@ -23,57 +22,57 @@ pub fn current_branch(repo: &Repo) -> Result<Branch, GitError> {
     }
 }
 
-/// HEAD is detached during a rebase, but the work is still the branch's.
-pub fn rebasing_branch(repo: &Repo) -> Option<Branch> {
-    ["rebase-merge", "rebase-apply"].iter().find_map(|folder| {
-        let name = fs::read_to_string(repo.git_dir.join(folder).join("head-name")).ok()?;
-        name.trim_end().strip_prefix("refs/heads/")?.parse().ok()
+pub struct Tip {
+    pub commit: Commit,
+    /// In seconds.
+    pub committed_at: i64,
+}
+
+/// Of every local branch.
+pub fn all_tips(root: &Path) -> BTreeMap<Branch, Tip> {
+    tips_under(root, &["refs/heads".to_owned()])
+}
+
+/// Of those of the branches that exist.
+pub fn tips<'a>(
+    root: &Path,
+    branches: impl Iterator<Item = &'a Branch>,
+) -> BTreeMap<Branch, Commit> {
+    let refs: Vec<_> = branches.map(|branch| format!("refs/heads/{branch}")).collect();
+    let tips = if refs.is_empty() { BTreeMap::new() } else { tips_under(root, &refs) };
+    tips.into_iter().map(|(branch, tip)| (branch, tip.commit)).collect()
+}
+
+fn tips_under(root: &Path, refs: &[String]) -> BTreeMap<Branch, Tip> {
+    let mut args =
+        vec!["for-each-ref", "--format=%(refname:strip=2) %(objectname) %(committerdate:unix)"];
+    args.extend(refs.iter().map(String::as_str));
+    let tip = |line: &str| {
+        let mut fields = line.split(' ');
+        let (branch, commit) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
+        Some((branch, Tip { commit, committed_at: fields.next()?.parse().ok()? }))
+    };
+    text(root, &args).unwrap_or_default().lines().filter_map(tip).collect()
+}
+
+/// The one that origin names, else the configured one, else one with a usual name.
+pub fn default_branch(root: &Path) -> Option<DefaultBranch> {
+    let named = text(root, &["symbolic-ref", "refs/remotes/origin/HEAD"]).ok();
+    let named = named.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/"));
+    let configured = text(root, &["config", "init.defaultBranch"]).ok();
+    named.into_iter().chain(configured.as_deref()).chain(USUAL_DEFAULTS).find_map(|name| {
+        let (local, remote) = (format!("refs/heads/{name}"), format!("refs/remotes/*/{name}"));
+        let format = "--format=%(objectname) %(refname)";
+        let listing = text(root, &["for-each-ref", format, &local, &remote]).ok()?;
+        let mut found =
+            DefaultBranch { name: name.to_owned(), local_tip: None, remote_tips: Vec::new() };
+        for (tip, reference) in listing.lines().filter_map(|line| line.split_once(' ')) {
+            if reference == local {
+                found.local_tip = tip.parse().ok();
+            } else if reference.starts_with("refs/remotes/") {
+                found.remote_tips.extend(tip.parse());
+            }
+        }
+        (found.local_tip.is_some() || !found.remote_tips.is_empty()).then_some(found)
     })
-}
-
-/// From the first entry of the branch's reflog, which goes when the branch is deleted. It is read
-/// directly, since git would load every commit that the log names.
-pub fn creation(repo: &Repo, branch: &Branch) -> Option<Creation> {
-    let log = File::open(repo.common_dir.join("logs/refs/heads").join(&**branch)).ok()?;
-    let mut entry = Vec::new();
-    BufReader::new(&log).read_until(b'\n', &mut entry).ok()?;
-    let entry = entry.to_str_lossy();
-    let mut fields = entry.split('\t').next()?.split_whitespace();
-    let (before, from) = (fields.next()?, fields.next()?.parse().ok()?);
-    let logged = Timestamp::from_second(fields.nth_back(1)?.parse().ok()?).ok()?;
-    // The file's own time is finer, unless it has been written afresh since.
-    let born = log
-        .metadata()
-        .and_then(|file| file.created())
-        .ok()
-        .and_then(|time| Timestamp::try_from(time).ok());
-    let at =
-        born.filter(|born| born.as_second().abs_diff(logged.as_second()) <= 1).unwrap_or(logged);
-    before.bytes().all(|digit| digit == b'0').then_some(Creation { at, from })
-}
-
-/// What this line of work was called before, newest first. `git branch -m` leaves the old name only
-/// in the reflog, and a detached HEAD is named by its commit, which each amend or rebase replaces.
-pub fn former_names(root: &Path, branch: &Branch, is_detached: bool) -> Vec<Branch> {
-    let reference = if is_detached { "HEAD".to_owned() } else { format!("refs/heads/{branch}") };
-    let log =
-        text(root, &["reflog", "show", "--max-count=200", "--format=%H %gs", &reference, "--"])
-            .unwrap_or_default();
-    let entries = log.lines().filter_map(|entry| entry.split_once(' '));
-    if is_detached {
-        let mut was_checked_out = false;
-        let own = entries.take_while(|(_, what)| {
-            !std::mem::replace(&mut was_checked_out, what.starts_with("checkout:"))
-        });
-        return own.filter_map(|(commit, _)| commit.parse().ok()).collect();
-    }
-    let renames = entries.filter_map(|(_, what)| what.strip_prefix("Branch: renamed refs/heads/"));
-    renames.filter_map(|rename| rename.split(' ').next()?.parse().ok()).collect()
-}
-
-pub fn tips(root: &Path) -> BTreeMap<Branch, Commit> {
-    let format = "--format=%(refname:strip=2) %(objectname)";
-    let listing = text(root, &["for-each-ref", format, "refs/heads"]).unwrap_or_default();
-    let pairs = listing.lines().filter_map(|line| line.split_once(' '));
-    pairs.filter_map(|(name, tip)| Some((name.parse().ok()?, tip.parse().ok()?))).collect()
 }

@@ -6,7 +6,8 @@ use std::process::{Command, Output};
 
 use bstr::ByteSlice;
 
-use super::{GitError, process};
+use super::error::GitError;
+use super::process;
 use crate::model::text::quote;
 
 /// `safe.directory` is not among these: a stranger's repository can name programs for git to run,

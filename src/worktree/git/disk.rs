@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use bstr::{BStr, ByteSlice};
 use foldhash::HashSet;
 
+use super::command;
+use super::error::GitError;
 use super::settings::Settings;
 use super::version::{self, Basis, Mode, Stat, version};
-use super::{GitError, command};
 
 /// Under the 32 K characters that Windows allows a command line.
 const MAX_ARGUMENT_BYTES: usize = 24_000;

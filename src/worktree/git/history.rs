@@ -1,18 +1,21 @@
-//! Questions about commits and their ancestry.
+//! Questions about commits, their ancestry and the reflogs.
 
 use std::path::Path;
+use std::process::Command;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use foldhash::HashSet;
+use jiff::Timestamp;
 
-use super::GitError;
 use super::command::{text, with_input};
-use crate::grade::base::{self, Ancestry};
+use super::error::GitError;
+use super::repo::Repo;
+use super::{operations, process};
+use crate::grade::base::history::{Ancestry, CommitFacts, ReflogEntry, ReflogLine};
 use crate::model::ids::Commit;
 
-/// No change is longer, and git need not walk all of a history that holds no settled commit.
-const MAX_WALK: &str = "--max-count=20000";
-const USUAL_DEFAULTS: [&str; 4] = ["main", "master", "trunk", "develop"];
+/// No change is longer, and git need not list all of a history that holds no base.
+pub const MAX_COMMITS: usize = 20_000;
 
 fn commits(listing: &str) -> Vec<Commit> {
     listing.lines().filter_map(|line| line.parse().ok()).collect()
@@ -30,28 +33,46 @@ pub fn is_shallow(root: &Path) -> bool {
     text(root, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
 }
 
-/// The newest commits that `head` shares with any of the `others`.
-pub fn merge_bases(root: &Path, head: &Commit, others: &[Commit]) -> Vec<Commit> {
-    if others.is_empty() {
-        return Vec::new();
+/// The newest commits that any of the `heads` shares with any of the `others`.
+pub fn merge_bases(root: &Path, heads: &[Commit], others: &[Commit]) -> Vec<Commit> {
+    let shared = |head: &Commit| {
+        let mut args = vec!["merge-base", "--all", head];
+        args.extend(others.iter().map(|other| &**other));
+        commits(&text(root, &args).unwrap_or_default())
+    };
+    newest_of(root, heads.iter().filter(|_| !others.is_empty()).flat_map(shared).collect())
+}
+
+/// Without those that another of them descends from. The others keep their order.
+pub fn newest_of(root: &Path, mut found: Vec<Commit>) -> Vec<Commit> {
+    if found.len() > 1 {
+        let mut args = vec!["merge-base", "--independent"];
+        args.extend(found.iter().map(|commit| &**commit));
+        if let Ok(listing) = text(root, &args) {
+            let mut newest: HashSet<_> = commits(&listing).into_iter().collect();
+            found.retain(|commit| newest.remove(commit));
+        }
     }
-    let mut args = vec!["merge-base", "--all", head];
-    args.extend(others.iter().map(|other| &**other));
-    text(root, &args).map(|listing| commits(&listing)).unwrap_or_default()
+    found
 }
 
 /// Newest first.
-pub fn newest(root: &Path, most: usize) -> Vec<Commit> {
-    commits(
-        &text(root, &["rev-list", &format!("--max-count={most}"), "HEAD", "--"])
-            .unwrap_or_default(),
-    )
+pub fn newest(root: &Path, start: &Commit, most: usize) -> Vec<Commit> {
+    let args = ["rev-list", &format!("--max-count={most}"), start, "--"];
+    commits(&text(root, &args).unwrap_or_default())
 }
 
-/// `git rev-list` of the `given` commits, of which some may have been pruned, each with a prefix.
-fn listed(root: &Path, prefix: &str, given: &[Commit], args: &[&str]) -> Result<String, GitError> {
-    let input: String = given.iter().map(|commit| format!("{prefix}{commit}\n")).collect();
-    let args = [&["rev-list", "--ignore-missing", "--stdin"], args, &["--"]].concat();
+/// `git rev-list` of the `wanted` commits but not the `unwanted`. Some may have been pruned.
+fn listed(
+    root: &Path,
+    wanted: &[Commit],
+    unwanted: &[Commit],
+    args: &[&str],
+) -> Result<String, GitError> {
+    let lines = wanted.iter().map(|commit| format!("{commit}\n"));
+    let input: String = lines.chain(unwanted.iter().map(|commit| format!("^{commit}\n"))).collect();
+    let most = format!("--max-count={MAX_COMMITS}");
+    let args = [&["rev-list", "--ignore-missing", "--stdin", &most], args, &["--"]].concat();
     Ok(with_input(root, args, input.as_bytes())?.to_str_lossy().into_owned())
 }
 
@@ -60,94 +81,85 @@ pub fn in_history(root: &Path, head: &Commit, asked: &[Commit]) -> HashSet<Commi
     if asked.iter().all(|commit| commit == head) {
         return asked.iter().cloned().collect();
     }
-    let list = |args: &[&str]| {
-        listed(root, "", asked, args)
-            .map(|listing| commits(&listing).into_iter().collect::<HashSet<_>>())
+    let list = |unwanted: &[Commit], args: &[&str]| {
+        listed(root, asked, unwanted, args)
+            .map(|it| commits(&it).into_iter().collect::<HashSet<_>>())
     };
-    match (list(&["--no-walk"]), list(&[&format!("^{head}")])) {
+    match (list(&[], &["--no-walk"]), list(std::slice::from_ref(head), &[])) {
         (Ok(existing), Ok(unmerged)) => &existing - &unmerged,
         _ => HashSet::default(),
     }
 }
 
-/// The history of `head`, as far as it is not that of any of the `known` commits.
-pub fn ancestry(root: &Path, head: &Commit, known: &[Commit]) -> Result<Ancestry, GitError> {
-    let with_parents = |line: &str| {
-        let mut commits = line.split(' ').filter_map(|commit| commit.parse().ok());
-        Some((commits.next()?, commits.collect()))
+/// The history of the `heads`, as far as it is not that of any of the `known` commits.
+pub fn ancestry(root: &Path, heads: &[Commit], known: &[Commit]) -> Result<Ancestry, GitError> {
+    if heads.iter().all(|head| known.contains(head)) {
+        return Ok(Ancestry::default());
+    }
+    let commit = |line: &str| {
+        let [commit, parents, author, committer, authored_at, committed_at] =
+            line.split('\0').collect::<Vec<_>>().try_into().ok()?;
+        let facts = CommitFacts {
+            parents: parents.split(' ').filter_map(|parent| parent.parse().ok()).collect(),
+            addresses: [author, committer].map(str::to_owned),
+            authored_at: authored_at.parse().unwrap_or(0),
+            committed_at: committed_at.parse().unwrap_or(0),
+        };
+        Some((commit.parse().ok()?, facts))
     };
-    Ok(listed(root, "^", known, &["--parents", MAX_WALK, head])?
-        .lines()
-        .filter_map(with_parents)
-        .collect())
+    let format = "--format=%H%x00%P%x00%ae%x00%ce%x00%at%x00%ct";
+    let listing = listed(root, heads, known, &["--topo-order", format])?;
+    Ok(Ancestry(listing.lines().filter_map(commit).collect()))
 }
 
-/// The commits of that `ancestry` which a remote has, and which were not made here.
-pub fn fetched(
+/// Of that history, the commits that no remote's branch has.
+pub fn unpublished(
     root: &Path,
-    head: &Commit,
+    heads: &[Commit],
     known: &[Commit],
-    ancestry: &Ancestry,
 ) -> Result<HashSet<Commit>, GitError> {
-    let mut fetched: HashSet<_> = ancestry.keys().cloned().collect();
-    if !fetched.is_empty() {
-        for local in commits(&listed(root, "^", known, &[MAX_WALK, head, "--not", "--remotes"])?) {
-            fetched.remove(&local);
-        }
+    Ok(commits(&listed(root, heads, known, &["--not", "--remotes"])?).into_iter().collect())
+}
+
+/// The newest entries of a ref's reflog, or of `--all`. Empty if there is none.
+pub fn reflog(root: &Path, reference: &str, most: usize) -> Vec<ReflogLine> {
+    let line = |line: &str| {
+        let mut fields = line.splitn(3, ' ');
+        let (commit, selector) = (fields.next()?.parse().ok()?, fields.next()?);
+        let at = selector.rsplit_once("@{")?.1.strip_suffix('}')?.parse().ok()?;
+        let message = fields.next().unwrap_or_default().to_owned();
+        Some(ReflogLine { entry: ReflogEntry { commit, at }, message })
+    };
+    let (most, format) = (format!("--max-count={most}"), "--format=%H %gd %gs");
+    let log = text(root, &["log", "--walk-reflogs", "--date=unix", &most, format, reference, "--"]);
+    log.unwrap_or_default().lines().filter_map(line).collect()
+}
+
+/// The addresses that commits are made under here. Empty if any of them cannot be told.
+pub fn own_addresses(repo: &Repo) -> Vec<String> {
+    let of_git = |role| {
+        let identity = text(&repo.root, &["-c", "user.useConfigOnly=true", "var", role]).ok()?;
+        Some(identity.split_once('<')?.1.split_once('>')?.0.to_owned())
+    };
+    let addresses = ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].into_iter().filter_map(of_git);
+    if !operations::uses_jujutsu(repo) {
+        return addresses.collect();
     }
-    if !fetched.is_empty() {
-        let log = text(root, &["log", "--walk-reflogs", "--all", "--format=%H %gs", "--"])?;
-        let entries = log.lines().filter_map(|entry| entry.split_once(' '));
-        for (commit, _) in entries.filter(|(_, what)| base::was_made_here(what)) {
-            if let Ok(commit) = commit.parse::<Commit>() {
-                fetched.remove(&commit);
-            }
+    let mut jj = Command::new("jj");
+    jj.current_dir(&repo.root).args(["--ignore-working-copy", "config", "get", "user.email"]);
+    match process::run(&mut jj, &[]) {
+        Ok(done) if done.status.success() => {
+            addresses.chain([done.stdout.trim_ascii().to_str_lossy().into_owned()]).collect()
         }
+        _ => Vec::new(),
     }
-    Ok(fetched)
 }
 
-/// Without those that another of them descends from.
-pub fn newest_of(root: &Path, found: Vec<Commit>) -> Vec<Commit> {
-    if found.len() < 2 {
-        return found;
-    }
-    let args: Vec<_> = ["merge-base", "--independent"]
-        .into_iter()
-        .chain(found.iter().map(|commit| &**commit))
-        .collect();
-    text(root, &args).map(|listing| commits(&listing)).unwrap_or(found)
-}
-
-pub fn has_file(root: &Path, commit: &Commit, path: &str) -> bool {
-    text(root, &["cat-file", "-e", &format!("{commit}:{path}")]).is_ok()
-}
-
-pub struct DefaultBranch {
-    pub name: String,
-    pub local_tip: Option<Commit>,
-    /// Its tip on each remote that has it.
-    pub remote_tips: Vec<Commit>,
-}
-
-/// The one that origin names, else the configured one, else one with a usual name.
-pub fn default_branch(root: &Path) -> Option<DefaultBranch> {
-    let named = text(root, &["symbolic-ref", "refs/remotes/origin/HEAD"]).ok();
-    let named = named.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/"));
-    let configured = text(root, &["config", "init.defaultBranch"]).ok();
-    named.into_iter().chain(configured.as_deref()).chain(USUAL_DEFAULTS).find_map(|name| {
-        let (local, remote) = (format!("refs/heads/{name}"), format!("refs/remotes/*/{name}"));
-        let format = "--format=%(objectname) %(refname)";
-        let listing = text(root, &["for-each-ref", format, &local, &remote]).ok()?;
-        let mut found =
-            DefaultBranch { name: name.to_owned(), local_tip: None, remote_tips: Vec::new() };
-        for (tip, reference) in listing.lines().filter_map(|line| line.split_once(' ')) {
-            if reference == local {
-                found.local_tip = tip.parse().ok();
-            } else if reference.starts_with("refs/remotes/") {
-                found.remote_tips.extend(tip.parse());
-            }
-        }
-        (found.local_tip.is_some() || !found.remote_tips.is_empty()).then_some(found)
-    })
+/// The files that commits on other branches, and not in HEAD's history, have changed since then.
+pub fn committed_elsewhere(root: &Path, since: Timestamp) -> HashSet<BString> {
+    let since = format!("--max-age={}", since.as_second());
+    let names = ["log", "-z", "--format=", "--name-only", "--no-renames", &since];
+    let args = [&names[..], &["--branches", "--not", "HEAD", "--"]].concat();
+    let paths = with_input(root, args, &[]).unwrap_or_default();
+    paths.split_str("\0").filter(|path| !path.is_empty()).map(BString::from).collect()
 }

@@ -5,8 +5,9 @@ use std::path::Path;
 use bstr::{BStr, BString, ByteSlice};
 use jiff::Timestamp;
 
+use super::command;
+use super::error::GitError;
 use super::version::{Mode, version};
-use super::{GitError, command};
 
 /// The files that commits made since then have deleted.
 pub fn deleted_since(root: &Path, since: Timestamp) -> Result<Vec<BString>, GitError> {

@@ -88,7 +88,7 @@ pub fn run(command: &mut Command, input: &[u8]) -> io::Result<Output> {
             scope.spawn(move || stdin.write_all(input));
         }
         let stderr = scope.spawn(|| read_all(stderr));
-        (read_all(stdout), super::parallel::join(stderr))
+        (read_all(stdout), stderr.join().unwrap_or_else(|_| Ok(Vec::new())))
     });
     let mut child = processes().running.remove(&id).ok_or(ErrorKind::NotFound)?;
     Ok(Output { status: child.wait()?, stdout: stdout?, stderr: stderr? })

@@ -4,11 +4,14 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
+use super::error::GitError;
 use super::listing::{Index, IndexEntry};
 use super::settings::Settings;
-use super::{GitError, command, process};
+use super::version::{Mode, version};
+use super::{command, process};
+use crate::grade::content::{FileChange, FileChanges};
 use crate::model::ids::Commit;
 
 fn paths(listing: &[u8]) -> Vec<String> {
@@ -30,6 +33,68 @@ pub fn differing(root: &Path, a: &Commit, b: &Commit) -> Result<Vec<String>, Git
     Ok(paths(&command::output(root, args)?))
 }
 
+/// With their versions. No commit stands for no files.
+pub fn changes(
+    root: &Path,
+    from: Option<&Commit>,
+    to: Option<&Commit>,
+) -> Result<FileChanges, GitError> {
+    if from == to {
+        return Ok(FileChanges::new());
+    }
+    let tree = |commit: Option<&Commit>| match commit {
+        Some(commit) => Ok(commit.to_string()),
+        None => command::text(root, &["hash-object", "-t", "tree", "--stdin"]),
+    };
+    let args = ["diff-tree", "-r", "-z", "--no-renames", &tree(from)?, &tree(to)?, "--"];
+    let listing = command::output(root, args)?;
+    let change = |[fields, path]: &[&[u8]; 2]| {
+        let [old_mode, new_mode, old, new, _] =
+            fields.get(1..)?.split_str(" ").collect::<Vec<_>>().try_into().ok()?;
+        let of = |mode, object| Some(version(Mode::parse(mode)?, object));
+        Some((
+            BString::from(*path),
+            FileChange { before: of(old_mode, old), after: of(new_mode, new) },
+        ))
+    };
+    Ok(listing
+        .split_str("\0")
+        .collect::<Vec<_>>()
+        .as_chunks()
+        .0
+        .iter()
+        .filter_map(change)
+        .collect())
+}
+
+/// The lines on disk that hold any of these texts, each with its file.
+pub fn tracked_lines_with(
+    root: &Path,
+    texts: &[&str],
+) -> Result<Vec<(BString, BString)>, GitError> {
+    let options = ["-I", "--no-line-number", "--no-column", "--full-name"];
+    let found = grep(root, &options, texts.iter().copied(), [])?;
+    let lines = found.split_str("\n").filter_map(|line| line.split_once_str("\0"));
+    Ok(lines.map(|(path, line)| (path.into(), line.into())).collect())
+}
+
+fn grep<'a>(
+    root: &Path,
+    options: &[&str],
+    texts: impl Iterator<Item = &'a str>,
+    places: impl IntoIterator<Item = String>,
+) -> Result<Vec<u8>, GitError> {
+    let mut git = command::git(root);
+    git.args(["grep", "-z", "-F"])
+        .args(options)
+        .args(texts.flat_map(|text| ["-e", text]))
+        .args(places);
+    // The status is 1 if nothing is found.
+    let done =
+        process::run(&mut git, &[]).ok().filter(|it| matches!(it.status.code(), Some(0 | 1)));
+    Ok(done.ok_or_else(|| GitError("git could not search the files".to_owned()))?.stdout)
+}
+
 /// The files that hold any of these texts.
 pub fn mentioning(
     root: &Path,
@@ -37,14 +102,9 @@ pub fn mentioning(
     texts: &[String],
     extensions: &[&str],
 ) -> Result<Vec<String>, GitError> {
-    let mut git = command::git(root);
-    git.args(["grep", "-z", "-l", "-a", "-F"]).args(texts.iter().flat_map(|text| ["-e", text]));
-    git.args([commit, "--"]).args(extensions.iter().map(|extension| format!("*.{extension}")));
-    // The status is 1 if nothing is found.
-    let done =
-        process::run(&mut git, &[]).ok().filter(|done| matches!(done.status.code(), Some(0 | 1)));
-    let found =
-        paths(&done.ok_or_else(|| GitError("git could not search a commit".to_owned()))?.stdout);
+    let endings = extensions.iter().map(|extension| format!("*.{extension}"));
+    let places = [commit.to_string(), "--".to_owned()].into_iter().chain(endings);
+    let found = paths(&grep(root, &["-l", "-a"], texts.iter().map(String::as_str), places)?);
     Ok(found.iter().filter_map(|entry| Some(entry.split_once(':')?.1.to_owned())).collect())
 }
 

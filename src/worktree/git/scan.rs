@@ -8,33 +8,17 @@ use ignore::WalkBuilder;
 
 use super::budget::{self, Budget};
 use super::disk::{Disk, Wanted};
+use super::error::GitError;
 use super::listing::{Index, Staged, Status};
+use super::repo::Repo;
 use super::reread::Rereader;
 use super::settings::Settings;
 use super::version::{Basis, Mode, Stat};
-use super::{GitError, Repo, parallel};
-use crate::grade::content::{Content, File};
+use crate::grade::content::{Content, File, FileChange, FileChanges};
+use crate::grade::file_kinds::{FileKind, Tracking};
 use crate::model::text::quote;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tracking {
-    Committed,
-    Changed,
-    Untracked,
-    /// Untracked, and to be judged by its name alone.
-    Unopened,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileKind {
-    Content,
-    /// Not content, though changing it leaves the tree unclean.
-    Ignored,
-    /// Left behind by a test run.
-    ByProduct,
-}
-
-type KindOf<'a> = &'a (dyn Fn(&BStr, Tracking) -> FileKind + Sync);
+type KindOf<'a> = &'a dyn Fn(&BStr, Tracking) -> FileKind;
 
 #[derive(Default)]
 pub struct WorktreeScan {
@@ -43,9 +27,8 @@ pub struct WorktreeScan {
     pub content: Content,
     /// Git has nothing to report but by-products.
     pub is_clean: bool,
-    /// Content files that differ from HEAD's, the deleted ones included, in order.
-    pub uncommitted: Vec<BString>,
-    pub deleted: Vec<BString>,
+    /// The content files that differ from HEAD's.
+    pub uncommitted: FileChanges,
     /// The changed, deleted and untracked files that are [`FileKind::Ignored`].
     pub ignored_changes: Vec<BString>,
     /// For each file that git says has been edited since it was staged, the staged version.
@@ -53,17 +36,11 @@ pub struct WorktreeScan {
     pub rereader: Rereader,
 }
 
-impl WorktreeScan {
-    pub fn is_uncommitted(&self, path: &BStr) -> bool {
-        self.uncommitted.binary_search_by(|other| other.as_bstr().cmp(path)).is_ok()
-    }
-}
-
 pub fn scan(root: &Path, kind_of: KindOf) -> Result<WorktreeScan, GitError> {
     let scan = WorktreeScan { is_clean: true, ..WorktreeScan::default() };
     let mut scanner = Scanner { kind_of, scan, files: Vec::new() };
     let status = scanner.repository(root, b"")?;
-    scanner.scan.uncommitted.sort();
+
     Ok(WorktreeScan {
         commit: status.commit,
         branch: status.branch,
@@ -108,8 +85,8 @@ impl Candidate {
 impl Scanner<'_> {
     /// `prefix` leads from the outermost worktree to this repository.
     fn repository(&mut self, root: &Path, prefix: &[u8]) -> Result<Status, GitError> {
-        let quick = || parallel::both(|| Settings::read(root), || Index::read(root));
-        let ((settings, index), status) = parallel::both(quick, || Status::read(root));
+        let quick = || (Settings::read(root), Index::read(root));
+        let (status, (settings, index)) = rayon::join(|| Status::read(root), quick);
         let (settings, mut status, index) = (settings?, status?, index?);
         let disk = Disk { root: root.to_owned(), settings };
         let mut candidates = self.candidates(&disk, prefix, &mut status, &index)?;
@@ -204,12 +181,12 @@ impl Scanner<'_> {
     /// Settles each one's kind, and what is at its path.
     fn classify(&self, disk: &Disk, prefix: &[u8], candidates: &mut [Candidate]) {
         let kind_of = self.kind_of;
-        parallel::for_each(candidates, |file| {
+        for file in candidates.iter_mut() {
             file.kind = kind_of(file.path.as_bstr(), file.tracking);
             if file.kind != FileKind::ByProduct {
                 file.stat = Stat::of(&disk.locate(file.path[prefix.len()..].as_bstr())).ok();
             }
-        });
+        }
         let is_unopened =
             |file: &&mut Candidate| file.tracking == Tracking::Unopened && file.stat.is_some();
         let mut untracked: Vec<_> = candidates.iter_mut().filter(is_unopened).collect();
@@ -228,15 +205,14 @@ impl Scanner<'_> {
             return self.scan.ignored_changes.extend((now != committed).then_some(path));
         }
         if now != committed {
-            self.scan.uncommitted.push(path.clone());
+            self.scan
+                .uncommitted
+                .insert(path.clone(), FileChange { before: committed, after: now });
         }
         if let Some(Staged { version, is_edited: true }) = file.staged {
             self.scan.edited_from.insert(path.clone(), version);
         }
-        match now {
-            Some(version) => self.files.push(File { path, version }),
-            None => self.scan.deleted.push(path),
-        }
+        self.files.extend(now.map(|version| File { path, version }));
     }
 
     /// A submodule counts by its files, not its commit, so that committing inside it changes
@@ -252,7 +228,7 @@ impl Scanner<'_> {
 
 /// Sorts the files by size, and gives each a version on the best basis that is affordable.
 fn versions(disk: &Disk, prefix: &[u8], files: &mut [Candidate]) -> Result<Vec<u64>, GitError> {
-    // A crowd stays in git's order, which is the content's too.
+    // Files that are not opened stay in git's order, which is the content's too.
     files.sort_by_key(|file| {
         file.stat.filter(|_| file.tracking != Tracking::Unopened).map(|stat| stat.size)
     });

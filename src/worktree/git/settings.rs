@@ -5,7 +5,8 @@ use std::path::Path;
 use bstr::{BString, ByteSlice};
 use foldhash::HashSet;
 
-use super::{GitError, command};
+use super::command;
+use super::error::GitError;
 
 #[derive(Default)]
 pub struct Settings {

@@ -171,6 +171,13 @@ impl Project {
         }
     }
 
+    /// The hook's answer to an event. Null where it prints nothing.
+    pub fn hook(&self, event: Value) -> Value {
+        let printed = self.cli_with_input("hook", &event.to_string());
+        assert_eq!(printed.status, 0);
+        if printed.stdout.is_empty() { Value::Null } else { printed.json() }
+    }
+
     /// Writes a report as a runner would, and imports it.
     pub fn test(&self, results: &str) -> Value {
         self.test_with(results, json!({}))

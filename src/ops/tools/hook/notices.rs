@@ -6,11 +6,12 @@ use jiff::Timestamp;
 use crate::grade::definitions::{CaseSources, Inventory};
 use crate::grade::stop::Notice;
 use crate::model::case_set::CaseSet;
+use crate::model::decision::DecisionKind;
 use crate::model::error::Result;
 use crate::ops::context::RunContext;
 use crate::ops::{Workspace, cases, inventory};
 use crate::reply::hook as wording;
-use crate::store::{Access, Decision, DecisionKind, Tx};
+use crate::store::{Access, Decision, Tx};
 
 /// Of the `standing` notices and of what has happened `since`, those that were not told before.
 /// From now on they count as told.
@@ -45,11 +46,11 @@ enum Event {
 
 /// Oldest first, each with its notice's key.
 fn untold_events(ws: &Workspace, tx: &Tx, since: Timestamp) -> Result<Vec<(String, Event)>> {
-    use DecisionKind::{Accept, Rename, Replace, Retire, Waive};
+    use DecisionKind::{Accept, Adopt, Rename, Replace, Retire, Waive};
     let mut events = Vec::new();
     for decision in tx.decisions_since(since)?.into_iter().rev() {
         let key = format!("{} {}", decision.at, decision.subject);
-        if matches!(decision.kind, Waive | Retire | Rename | Replace | Accept)
+        if matches!(decision.kind, Waive | Retire | Rename | Replace | Accept | Adopt)
             && !tx.is_told(&key)?
         {
             events.push((key, Event::Decided(decision)));
@@ -85,7 +86,7 @@ fn worded(ws: &Workspace, tx: &Tx, events: Vec<(String, Event)>) -> Result<Vec<N
             }
             Event::TypedIn(cases) => wording::self_reported(&some_of(&cases)?),
         };
-        Ok(Notice { key, text })
+        Ok(Notice::new(key, text))
     };
     events.into_iter().map(notice).collect()
 }

@@ -1,41 +1,49 @@
 //! Judges one worktree at a stop.
 
-use bstr::BString;
-use foldhash::HashSet;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::grade::content::{FileList, Fingerprint};
+use super::conversation::{Conversation, look_at};
+use crate::grade::content::Fingerprint;
 use crate::grade::stop::Notice;
-use crate::model::error::Result;
+use crate::grade::turns::Turn;
+use crate::model::error::{Error, Result};
 use crate::model::ids::RunNo;
-use crate::ops::Workspace;
-use crate::ops::change::committed_since;
+use crate::ops::assess::{Assessor, Present};
 use crate::ops::context::RunContext;
-use crate::ops::observed::Observed;
-use crate::ops::standing::Standing;
+use crate::ops::graded::Judgement;
+use crate::ops::observed::{Observed, Scope};
+use crate::ops::workspace::Workspace;
 use crate::reply::hook::{self as wording, Unfinished};
-use crate::store::{Run, Tx};
-use crate::worktree::{NoGit, Worktree};
-
-use super::Conversation;
+use crate::store::Tx;
+use crate::worktree::NoGit;
 
 /// How far back the person is told of things, when the conversation's start was not noted.
 const ASSUMED_LENGTH: SignedDuration = SignedDuration::from_hours(1);
 
-/// One worktree at a stop.
 pub struct Visit {
     pub ws: Workspace,
+    /// When the conversation began.
     pub since: Timestamp,
-    /// None if the conversation's start was not noted here.
-    pub was_settled: Option<bool>,
+    /// None if no start or prompt was noted here.
+    pub turn: Option<Turn>,
     pub blocks_in_a_row: u32,
+    pub seen: Seen,
     pub left: Option<Left>,
     pub notices: Vec<Notice>,
+}
+
+pub enum Seen {
+    /// Git cannot say, so the turn counts as unfinished.
+    Nothing,
+    /// The turn has neither edited nor committed.
+    Idle(Box<RunContext>),
+    Judged(Box<(Observed, Judgement)>),
 }
 
 /// Work that is not ready, and the state that it is in.
 pub struct Left {
     pub unfinished: Unfinished,
+    pub needs_an_edit: bool,
     pub content: Fingerprint,
     pub run: Option<RunNo>,
     pub was_reminded: bool,
@@ -43,36 +51,27 @@ pub struct Left {
 
 impl Conversation {
     pub(super) fn visit(&self, ws: Workspace) -> Result<Visit> {
-        let context = RunContext::here(&ws)?;
-        let (starts, blocks_in_a_row) =
-            ws.read(|tx| Ok((tx.starts_of(&self.id)?, tx.blocks_in_a_row(&self.id)?)))?;
-        let start = starts.iter().find(|start| start.worktree == context.key);
-        let since = starts.iter().map(|start| start.at).min();
+        let (context, settings_error) = look_at(&ws)?;
+        let (turns, blocks_in_a_row, is_idle) = ws.read(|tx| {
+            let turns = tx.turns_of(&self.id)?;
+            let is_idle = is_idle(tx, &context, &turns)?;
+            Ok((turns, tx.blocks_in_a_row(&self.id)?, is_idle))
+        })?;
+        let since = turns.iter().map(|turn| turn.conversation_began_at).min();
         let mut visit = Visit {
             since: since.unwrap_or(context.at - ASSUMED_LENGTH),
-            was_settled: start.map(|start| start.is_settled),
+            turn: turns.into_iter().find(|turn| turn.worktree == context.key),
             blocks_in_a_row,
+            seen: Seen::Nothing,
             left: None,
             notices: Vec::new(),
             ws,
         };
-        // None where any file may be the conversation's work.
-        let touched: Option<HashSet<BString>> = match (&context.observation, start) {
-            (Err(NoGit::NoRepository), _) => return Ok(visit),
-            (Err(NoGit::Fails(error)), _) => {
-                visit.notices.push(self.failing_git(&error.to_string()));
-                return Ok(visit);
-            }
-            (Ok(worktree), Some(start)) => {
-                let changes = visit.ws.read(|tx| worktree.changes(tx, start.content))?;
-                changes.map(|changes| changes.into_iter().map(|change| change.path).collect())
-            }
-            (Ok(worktree), None) => {
-                starts.is_empty().then(|| worktree.uncommitted().cloned().collect())
-            }
-        };
-        if !touched.as_ref().is_some_and(HashSet::is_empty) {
-            self.judge(&mut visit, context, touched)?;
+        match &context.observation {
+            Err(NoGit::NoRepository) => {}
+            Err(NoGit::Fails(error)) => visit.notices.push(self.failing_git(&error.to_string())),
+            Ok(_) if is_idle => visit.seen = Seen::Idle(Box::new(context)),
+            Ok(_) => self.judge(&mut visit, context, settings_error)?,
         }
         Ok(visit)
     }
@@ -81,67 +80,78 @@ impl Conversation {
         &self,
         visit: &mut Visit,
         context: RunContext,
-        touched: Option<HashSet<BString>>,
+        settings_error: Option<Error>,
     ) -> Result<()> {
         let ws = &visit.ws;
-        let (observed, branch) = Observed::checked_out(ws, context, None)?;
-        if let Some(cause) = &observed.change.failure {
-            visit.notices.push(self.failing_git(cause));
-            return Ok(());
-        }
-        let Some(worktree) = observed.context.worktree() else { return Ok(()) };
-        let mut work = own_work(worktree, &observed, touched)?;
-        if work.count == 0 {
-            work = ws.read(|tx| dropped_since_run(ws, tx, worktree, visit.since))?;
-        }
-        if work.count == 0 {
-            return Ok(());
-        }
-        (visit.left, visit.notices) = ws.read(|tx| {
-            let standing = Standing::assess(ws, observed.assessor(tx, branch.view(tx)?)?)?;
-            let (content, run) = (worktree.fingerprint(), standing.run());
-            let was_reminded = tx.was_reminded(&self.id, content, run)?;
-            let left = standing.unfinished(tx, &work)?;
-            let left = left.map(|unfinished| Left { unfinished, content, run, was_reminded });
-            Ok((left, standing.notices()))
+        let (observed, present) = ws.read(|tx| {
+            let observed = Observed::new(tx, context, Scope::default())?;
+            let present = Assessor::here(tx, &observed)?.judge_present(ws)?;
+            Ok((observed, present))
         })?;
+        let Some(worktree) = observed.worktree() else {
+            visit.notices.extend(observed.git_error().map(|cause| self.failing_git(&cause)));
+            return Ok(());
+        };
+        let (content, run) = (worktree.fingerprint(), present.graded().map(|graded| graded.run.no));
+        let needs_an_edit = !present.judgement().blocking_findings().is_empty();
+        let unfinished = match &settings_error {
+            None => unfinished(&observed, &present),
+            Some(error) if needs_an_edit => {
+                unfinished(&observed, &present).map(|it| it.with_unreadable_settings(error))
+            }
+            // No test can run until the person has mended the file.
+            Some(error) => {
+                let text = wording::unchecked(error);
+                visit.notices.push(Notice::new(format!("{} {text}", self.id), text));
+                None
+            }
+        };
+        if let Some(unfinished) = unfinished {
+            let was_reminded = ws.read(|tx| Ok(tx.was_reminded(&self.id, content, run)?))?;
+            visit.left = Some(Left { unfinished, needs_an_edit, content, run, was_reminded });
+        }
+        let judgement = present.into_judgement();
+        if !observed.work.files.is_empty() {
+            visit.notices.extend(judgement.notices(worktree, |_| true));
+        }
+        visit.seen = Seen::Judged(Box::new((observed, judgement)));
         Ok(())
     }
 
     fn failing_git(&self, cause: &str) -> Notice {
-        Notice { key: format!("{} {cause}", self.id), text: wording::failing_git(cause) }
+        Notice::new(format!("{} {cause}", self.id), wording::failing_git(cause))
     }
 }
 
-/// The files that the conversation touched and that differ from the base. What a pull or a switch
-/// brought is not among them.
-fn own_work(
-    worktree: &Worktree,
-    observed: &Observed,
-    mut touched: Option<HashSet<BString>>,
-) -> Result<FileList> {
-    for base in observed.change.base.each() {
-        let committed = committed_since(worktree, base)?.into_iter();
-        let differing = committed.chain(worktree.uncommitted().cloned());
-        let is_touched = |path: &BString| touched.as_ref().is_none_or(|it| it.contains(path));
-        touched = Some(differing.filter(is_touched).collect());
-    }
-    let mut work = Vec::from_iter(touched.unwrap_or_default());
-    work.sort_unstable();
-    Ok(work.iter().collect())
+/// Where no turn of the conversation was noted at all, only what is uncommitted can be its work.
+fn is_idle(tx: &Tx, context: &RunContext, turns: &[Turn]) -> Result<bool> {
+    let Some(worktree) = context.worktree() else { return Ok(false) };
+    Ok(match turns.iter().find(|turn| turn.worktree == context.key) {
+        Some(turn) => {
+            turn.head == worktree.head() && context.changed_since(tx, turn.content)?.is_none()
+        }
+        None => turns.is_empty() && worktree.is_as_committed(),
+    })
 }
 
-/// The uncommitted edits that the conversation tested and has since dropped. That run may have made
-/// HEAD the base, although HEAD was never tested without them.
-fn dropped_since_run(
-    ws: &Workspace,
-    tx: &Tx,
-    worktree: &Worktree,
-    since: Timestamp,
-) -> Result<FileList> {
-    let is_on_head =
-        |run: &Run| run.created_at >= since && run.git.git_sha == worktree.git_state().git_sha;
-    let latest = tx.latest_run_with_results(&ws.worktree_key())?.filter(is_on_head);
-    let changed = latest.and_then(|run| run.content).map(|it| worktree.changed_since(tx, it));
-    Ok(changed.transpose()?.flatten().unwrap_or_default())
+/// The one step that helps most, if anything is open.
+fn unfinished(observed: &Observed, present: &Present) -> Option<Unfinished> {
+    let judgement = present.judgement();
+    let standing = &judgement.standing;
+    if standing.leaves_nothing_open {
+        return None;
+    }
+    if let findings @ [_, ..] = judgement.blocking_findings() {
+        return Some(Unfinished::weakened(findings));
+    }
+    let Some(graded) = present.graded() else {
+        return Some(Unfinished::untested(observed.changed_files.as_ref()?));
+    };
+    let repair = graded.snapshot.next_step.repair.as_ref();
+    let is_of_new_failure = repair
+        .and_then(|it| it.failure.as_ref())
+        .is_some_and(|it| !standing.old_failures.contains(it.case));
+    let obstacle = judgement.obstacles.first().filter(|_| !is_of_new_failure).map(wording::concern);
+    let step = obstacle.or_else(|| Some(repair?.hint.clone()));
+    Some(Unfinished { state: graded.headline(), step })
 }

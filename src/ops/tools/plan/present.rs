@@ -7,11 +7,11 @@ use crate::model::case_set::CaseSet;
 use crate::model::error::Result;
 use crate::model::ids::{RunId, Suite};
 use crate::ops::Workspace;
-use crate::ops::change::ObservedChange;
+use crate::ops::assess::Assessor;
 use crate::ops::checked_out::CheckedOut;
 use crate::ops::context::RunContext;
 use crate::ops::ingest::reports::{Judge, Provenance};
-use crate::ops::observed::Observed;
+use crate::ops::observed::{Observed, Scope};
 
 /// How far back a failure is looked for in each suite, and how many failing runs are compared.
 const RECENT_RUNS: usize = 100;
@@ -29,12 +29,10 @@ pub fn is_run_stale(ws: &Workspace, checker: &Checker, id: &RunId) -> Result<boo
     let run = ws.read(|tx| ws.run(tx, id))?;
     let context = ws.read(|tx| RunContext::of_run(ws, tx, &run))?;
     let has_changed = match (run.content, context.worktree()) {
-        (Some(content), Some(worktree)) => {
-            ws.read(|tx| worktree.changed_since(tx, content))?.is_some()
-        }
+        (Some(content), Some(_)) => ws.read(|tx| context.changed_since(tx, content))?.is_some(),
         (content, _) => content.is_some(),
     };
-    Ok(has_changed || run.flags.mixed || run.flags.staleness.is_some())
+    Ok(has_changed || !run.flags.is_fresh())
 }
 
 pub fn is_report_stale(ws: &Workspace, checker: &Checker, path: &Path) -> Result<bool> {
@@ -58,7 +56,7 @@ pub fn is_report_stale(ws: &Workspace, checker: &Checker, path: &Path) -> Result
             run: None,
             suite: &Suite::default(),
             exit_code: None,
-            provenance: Provenance::Imported,
+            provenance: Provenance::Imported { is_own_command: false },
         };
         newest.map_or(Ok(false), |(_, report)| judge.is_stale(&report))
     })
@@ -80,17 +78,17 @@ pub fn note_fixed(ws: &Workspace, checker: &mut Checker) -> Result<()> {
                     .take(FAILING_RUNS),
             );
         }
-        let runs: Vec<_> = failing.iter().map(|run| (run.no, false)).collect();
+        let runs: Vec<_> = failing.iter().map(|run| run.no).collect();
         let observed =
-            Observed { change: ObservedChange::observe(tx, &context, &runs, None)?, context };
-        let assessor = observed.assessor(tx, branch)?;
-        let (content, mut fixed) = (assessor.present_content()?, CaseSet::default());
+            Observed::new(tx, context, Scope { earlier_runs: &runs, ..Scope::default() })?;
+        let assessor = Assessor::new(tx, &observed, branch)?;
+        let (content, mut fixed) = (observed.context.recognise(tx, None)?, CaseSet::default());
         for (run, since) in
             failing.iter().filter_map(|run| Some((run, observed.change.earlier.get(&run.no)?)))
         {
             let cases = fixed::with_same_checks(&tx.failures(run.no)?, since, &assessor.sources);
             fixed |= &(assessor.branch.follow(&cases, run.created_at)
-                & &assessor.suite_facts(&run.suite, content)?.shown.passed);
+                & &assessor.suite(&run.suite, content)?.on_content.passed);
         }
         let ids = tx.names(&fixed)?;
         checker.note_fixed(fixed.iter().filter_map(|case| ids.get(case)));

@@ -5,22 +5,23 @@ mod plan;
 mod sandbox;
 
 use std::path::Path;
-use std::{env, io};
+use std::{env, fs, io};
 
 use indexmap::IndexSet;
 
 use self::answer::{ImportCall, Ran, SuiteRun, answer};
 use self::plan::{Planned, found_suites, plan_command, plan_suites};
 use self::sandbox::copy_store_if_read_only;
-use super::import::{Executed, import_executed};
-use super::verify::{self, Verify};
+use super::import::{Executed, OWN_COMMAND_MARK, import_executed};
 use crate::config::Config;
+use crate::grade::base::stored::Base;
 use crate::grade::verdict::Verdict;
 use crate::model::error::{Error, ErrorCode, Result};
-use crate::model::ids::{RunId, Suite};
+use crate::model::ids::Suite;
 use crate::model::text::quote;
+use crate::ops::assess::{Assessor, Present};
+use crate::ops::base;
 use crate::ops::context::RunContext;
-use crate::ops::due::due_suites;
 use crate::ops::observed::Observed;
 use crate::ops::{Graded, Workspace};
 use crate::reply::Reply;
@@ -65,131 +66,128 @@ pub fn how_to_run(start: &Path) -> String {
     }
 }
 
-/// `tell` gets a line for the person as each suite starts.
-pub fn run(
-    ws: &mut Workspace,
-    what: WhatToRun,
-    echo: Echo,
-    tell: &dyn Fn(&str),
-) -> Result<Reply<Ran>> {
+pub struct RunOptions<'a> {
+    pub echo: Echo,
+    /// A revision whose merge base stands in place of the branch's own base.
+    pub base: Option<&'a str>,
+    /// Gets a line for the person as each suite starts.
+    pub tell: &'a dyn Fn(&str),
+}
+
+pub fn run(ws: &mut Workspace, what: WhatToRun, options: &RunOptions) -> Result<Reply<Ran>> {
     let store_copy = copy_store_if_read_only(ws).map_err(could_not_run)?;
+    let base = options.base.map(|revision| base::named_here(ws, revision)).transpose()?;
     let declared = Config::load(ws.root())?.suites;
     let mut seen = None;
     let plan = match what {
         WhatToRun::Command { words, suite } => vec![plan_command(ws, words, suite, declared)?],
         WhatToRun::Suites(names) if declared.is_empty() => {
-            plan_suites(ws, &names, &found_suites(ws, tell)?)?
+            plan_suites(ws, &names, &found_suites(ws, options.tell)?)?
         }
         WhatToRun::Suites(names) if !names.is_empty() => plan_suites(ws, &names, &declared)?,
-        WhatToRun::Suites(_) => match due_now(ws)? {
-            (due, context) if !due.is_empty() => {
-                seen = Some(context);
-                plan_suites(ws, &due, &declared)?
+        WhatToRun::Suites(_) => {
+            let (observed, present) = judge_present(ws, base.as_ref())?;
+            let last_run = present.graded().map(|graded| &graded.run.suite);
+            let names = Vec::from_iter(declared.keys().cloned());
+            let due = present.judgement().standing.suites_to_run(&names, last_run);
+            if let Present::Tested(graded) = present
+                && due.is_empty()
+            {
+                observed.remember_if_possible(ws, &graded.judgement);
+                return Ok(answer(ws, graded.into_reply(ws), Vec::new()));
             }
-            _ => match latest(ws)? {
-                Some(latest) if latest.body.readiness.ready => {
-                    return Ok(answer(ws, latest, Vec::new()));
-                }
-                // Only a new run can speak for the code as it is.
-                latest => {
-                    let own = latest.map(|latest| latest.body.run.suite);
-                    let own = own.filter(|suite| declared.contains_key(suite));
-                    plan_suites(ws, own.as_slice(), &declared)?
-                }
-            },
-        },
+            seen = Some(observed.context);
+            plan_suites(ws, &due, &declared)?
+        }
     };
 
     let interrupts = Interrupts::catch().map_err(could_not_run)?;
-    let (mut replies, mut suites) = (Vec::new(), Vec::new());
+    let launch =
+        Launch { options, base: base.as_ref(), interrupts, is_store_a_copy: store_copy.is_some() };
+    let (mut last, mut suites) = (None, Vec::<SuiteRun>::new());
     for planned in &plan {
-        tell(&format!("Running {}: {}", planned.suite, planned.job.command));
+        (options.tell)(&format!("Running {}: {}", planned.suite, planned.job.command));
         let before = seen.take().map_or_else(|| RunContext::here(ws), Ok)?;
-        let (reply, run) =
-            run_suite(ws, planned, &before, echo, &interrupts, store_copy.is_some())?;
-        let was_interrupted = run.was_interrupted;
+        let (graded, run) = launch.run_suite(ws, planned, &before)?;
+        last = Some(graded);
         suites.push(run);
-        if was_interrupted {
-            return Ok(answer(ws, reply, suites));
+        if suites.iter().any(|run| run.was_interrupted) {
+            break;
         }
-        replies.push(reply);
     }
-    Ok(answer(ws, worst(ws, replies)?, suites))
+    let last = last.ok_or_else(|| ErrorCode::Internal.with("No suite was run."))?;
+    // The last answer is the judgement of these files, unless an earlier suite has a failure to show.
+    let is_another_red =
+        suites.iter().any(|run| run.verdict == Verdict::Fail && run.suite != last.run.suite);
+    let graded = match is_another_red.then(|| judge_present(ws, base.as_ref())).transpose()? {
+        Some((_, Present::Tested(graded))) => *graded,
+        _ => last,
+    };
+    Ok(answer(ws, graded.into_reply(ws), suites))
 }
 
-fn run_suite(
-    ws: &Workspace,
-    planned: &Planned,
-    before: &RunContext,
-    echo: Echo,
-    interrupts: &Interrupts,
+fn judge_present(ws: &Workspace, base: Option<&Base>) -> Result<(Observed, Present)> {
+    let observed = Observed::here(ws, base)?;
+    let present = ws.read(|tx| Assessor::here(tx, &observed)?.judge_present(ws))?;
+    Ok((observed, present))
+}
+
+/// What the suites of one call share.
+struct Launch<'a> {
+    options: &'a RunOptions<'a>,
+    base: Option<&'a Base>,
+    interrupts: Interrupts,
     is_store_a_copy: bool,
-) -> Result<(Reply<Graded>, SuiteRun)> {
-    let execution = Execution::prepare().map_err(could_not_run)?;
-    let Finished { reports, exit_code, was_interrupted, output_tail } =
-        execution.run(&planned.job, echo, interrupts, &*ws.progress).map_err(could_not_run)?;
-    let log =
-        (echo == Echo::Off).then(|| execution.keep_log()).transpose().map_err(could_not_run)?;
-    let kept = is_store_a_copy
-        .then(|| execution.keep_reports(&reports))
-        .transpose()
-        .map_err(could_not_run)?;
-    let suite = || planned.suite.clone();
-    let is_declared_command = planned.is_declared_command && !was_interrupted;
-    let reply = import_executed(
-        ws,
-        Executed { before, reports, exit_code, suite: suite(), is_declared_command },
-    )?;
-    let run = SuiteRun {
-        suite: suite(),
-        command: planned.job.command.to_string(),
-        verdict: reply.body.snapshot.verdict,
-        exit_code,
-        was_interrupted,
-        output_tail,
-        log,
-        import: kept.map(|kept| ImportCall {
+}
+
+impl Launch<'_> {
+    fn run_suite(
+        &self,
+        ws: &Workspace,
+        planned: &Planned,
+        before: &RunContext,
+    ) -> Result<(Graded, SuiteRun)> {
+        let (execution, echo) = (Execution::prepare().map_err(could_not_run)?, self.options.echo);
+        let Finished { reports, exit_code, was_interrupted, output_tail } = execution
+            .run(&planned.job, echo, &self.interrupts, &*ws.progress)
+            .map_err(could_not_run)?;
+        let is_own_command = planned.is_declared_command && !was_interrupted;
+        let log =
+            (echo == Echo::Off).then(|| execution.keep_log()).transpose().map_err(could_not_run)?;
+        let keep = || {
+            let folder = execution.keep_reports(&reports)?;
+            is_own_command.then(|| fs::write(folder.join(OWN_COMMAND_MARK), "")).transpose()?;
+            Ok(folder)
+        };
+        let kept = self.is_store_a_copy.then(keep).transpose().map_err(could_not_run)?;
+        let suite = || planned.suite.clone();
+        let executed = Executed {
+            before,
+            reports,
+            exit_code,
+            suite: suite(),
+            is_own_command,
+            base: self.base,
+        };
+        let graded = import_executed(ws, executed)?;
+        let import = |kept| ImportCall {
             paths: [kept],
             exit_code,
             suite: suite(),
             cwd: ws.root().to_owned(),
-        }),
-    };
-    Ok((reply, run))
-}
-
-/// Also returns the worktree as it was seen, which is how the first suite will find it.
-fn due_now(ws: &Workspace) -> Result<(Vec<Suite>, RunContext)> {
-    let (observed, branch) = Observed::checked_out(ws, RunContext::here(ws)?, None)?;
-    Ok((due_suites(ws, &observed, &branch)?, observed.context))
-}
-
-fn latest(ws: &Workspace) -> Result<Option<Reply<Graded>>> {
-    match graded_again(ws, RunId::latest()) {
-        Err(error) if error.code == ErrorCode::RunNotFound => Ok(None),
-        graded => graded.map(Some),
+        };
+        let run = SuiteRun {
+            suite: suite(),
+            command: planned.job.command.to_string(),
+            verdict: graded.snapshot.verdict,
+            exit_code,
+            was_interrupted,
+            output_tail,
+            log,
+            import: kept.map(import),
+        };
+        Ok((graded, run))
     }
-}
-
-fn graded_again(ws: &Workspace, test_run_id: RunId) -> Result<Reply<Graded>> {
-    verify::verify(ws, Verify { test_run_id, session_id: None })
-}
-
-/// The first suite that does not pass, else the last. Should the last be ready, the first that is
-/// not. An earlier answer is out of date, since it still asks for the suites after it.
-fn worst(ws: &Workspace, mut replies: Vec<Reply<Graded>>) -> Result<Reply<Graded>> {
-    let last = replies.pop().ok_or_else(|| ErrorCode::Internal.with("No suite was run."))?;
-    let earlier = || replies.iter().map(|reply| &reply.body);
-    if let Some(failed) = earlier().find(|graded| graded.snapshot.verdict != Verdict::Pass) {
-        return graded_again(ws, failed.run.id.clone());
-    }
-    for graded in earlier().filter(|_| last.body.readiness.ready) {
-        let reply = graded_again(ws, graded.run.id.clone())?;
-        if !reply.body.readiness.ready {
-            return Ok(reply);
-        }
-    }
-    Ok(last)
 }
 
 fn could_not_run(error: io::Error) -> Error {

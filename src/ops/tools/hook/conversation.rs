@@ -1,19 +1,28 @@
-//! Finds the worktrees that a conversation answers for, wherever its agent has wandered.
+//! A conversation, and the worktrees that it answers for, wherever its agent has wandered.
 
 use std::iter;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use crate::config::{self};
-use crate::model::error::Result;
+use crate::config::{self, Config};
+use crate::model::error::{Error, Result};
+use crate::model::ids::{Label, WorktreeKey};
 use crate::model::progress::NoProgress;
-use crate::ops::Workspace;
+use crate::ops::context::RunContext;
+use crate::ops::workspace::Workspace;
 use crate::reply::tool_names::ToolNaming;
-use crate::store::Start;
 use crate::worktree::git::Repo;
 
-use super::Conversation;
+pub struct Conversation {
+    pub id: Label,
+    /// Where the agent is, and where the client says that its projects are.
+    pub directories: Vec<PathBuf>,
+    /// Repositories with neither settings nor a store are left alone.
+    pub needs_opt_in: bool,
+    /// The client can show the person a message.
+    pub reaches_the_person: bool,
+}
 
 impl Conversation {
     /// The worktrees that the conversation answers for: of the repositories in which it started,
@@ -42,12 +51,12 @@ impl Conversation {
 
     /// This worktree and its siblings where the conversation started, if it started in any of them.
     fn started_with(&self, ws: &Workspace, repo: &Repo) -> Result<Vec<PathBuf>> {
-        let starts = ws.read(|tx| Ok(tx.starts_of(&self.id)?))?;
-        let root_of = |start: Start| {
-            if start.worktree == ws.worktree_key() {
+        let starts = ws.read(|tx| Ok(tx.worktrees_of(&self.id)?))?;
+        let root_of = |(worktree, root): (WorktreeKey, PathBuf)| {
+            if worktree == ws.worktree_key() {
                 return Some(repo.root.clone());
             }
-            let sibling = Repo::holding(&start.root?)?;
+            let sibling = Repo::holding(&root)?;
             (sibling.common_dir == repo.common_dir).then_some(sibling.root)
         };
         let mut roots: Vec<_> = starts.into_iter().filter_map(root_of).collect();
@@ -68,4 +77,22 @@ fn repositories_around(directory: &Path) -> impl Iterator<Item = Repo> {
 fn open(root: &Path) -> Result<Workspace> {
     // Most clients show the agent this spelling, and the server answers to it in all.
     Workspace::open(root, ToolNaming::Underscore, Box::new(NoProgress))
+}
+
+/// Settings that cannot be read must not blind the hook, so the usual ones then stand in for them.
+pub(super) fn look_at(ws: &Workspace) -> Result<(RunContext, Option<Error>)> {
+    let (config, error) = match Config::load(ws.root()) {
+        Ok(config) => (config, None),
+        Err(error) => (Config::default(), Some(error)),
+    };
+    Ok((RunContext::with_config(ws, config)?, error))
+}
+
+/// Says where, if there is more than one place.
+pub(super) fn placed(text: String, ws: &Workspace, places: usize) -> String {
+    if places > 1 { format!("In {}:\n{text}", ws.root().display()) } else { text }
+}
+
+pub(super) fn joined(texts: &[String]) -> Option<String> {
+    (!texts.is_empty()).then(|| texts.join("\n\n"))
 }

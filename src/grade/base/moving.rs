@@ -1,0 +1,140 @@
+//! The two ways in which a base moves: to a commit that was ready, and to the person's files.
+
+use bstr::BString;
+use foldhash::HashSet;
+
+use crate::grade::content::{FileChange, FileChanges};
+
+/// A commit of files that left nothing open.
+pub struct ReadyCommit<'a> {
+    /// From the base to the commit.
+    pub committed: &'a FileChanges,
+    /// From the commit to those files.
+    pub left_out: &'a FileChanges,
+    /// The base's uncommitted part.
+    pub of_the_base: &'a FileChanges,
+    pub may_define_tests: &'a dyn Fn(&BString) -> bool,
+    /// Tests, their helpers and data, and the runner's settings.
+    pub is_test_side: &'a dyn Fn(&BString) -> bool,
+}
+
+impl ReadyCommit<'_> {
+    /// The uncommitted part that the base has if this commit becomes it. None if it may not, since
+    /// what was left out could be covering up what the commit did to the tests.
+    ///
+    /// Code that was left out joins the base, as the commit was never tested without it. Tests that
+    /// were left out do not: they may still be thrown away.
+    pub fn uncommitted_part(&self) -> Option<FileChanges> {
+        let is_new = |(path, change): &(&BString, &FileChange)| {
+            self.of_the_base.get(*path).is_none_or(|known| known.after != change.after)
+        };
+        let could_cover = |(path, _): (&BString, _)| {
+            (self.may_define_tests)(path) || self.committed.contains_key(path)
+        };
+        let edits_tests = |(path, change): (&BString, &FileChange)| {
+            change.before.is_some() && (self.is_test_side)(path)
+        };
+        if self.committed.iter().any(edits_tests)
+            && self.left_out.iter().filter(is_new).any(could_cover)
+        {
+            return None;
+        }
+        let joins = |(path, &change): (&BString, &FileChange)| {
+            let is_droppable = (self.may_define_tests)(path) && !self.committed.contains_key(path);
+            let kept = if is_droppable { self.of_the_base.get(path)? } else { &change };
+            Some((path.clone(), FileChange { after: kept.after, ..change }))
+        };
+        Some(self.left_out.iter().filter_map(joins).collect())
+    }
+}
+
+/// What a later commit leaves out of `ready` files, which were uncommitted on an earlier one.
+/// `later` leads from that to this. None if it holds anything that those files did not.
+pub fn left_out_by(later: &FileChanges, ready: &FileChanges) -> Option<FileChanges> {
+    let mut left_out = ready.clone();
+    for (path, committed) in later {
+        left_out.remove(path).filter(|ready| ready.after == committed.after)?;
+    }
+    Some(left_out)
+}
+
+/// The worktree at a start or a prompt, with no work open.
+pub struct BetweenTurns<'a> {
+    pub uncommitted: &'a FileChanges,
+    /// The base's uncommitted part.
+    pub of_the_base: &'a FileChanges,
+    /// The files that differ from the last stop. None the first time.
+    pub edited: Option<&'a HashSet<BString>>,
+    /// From the base to HEAD.
+    pub committed: &'a FileChanges,
+}
+
+impl BetweenTurns<'_> {
+    /// The uncommitted part that the base has once HEAD is its commit. An agent's ready work stays
+    /// out of it, so that it may be thrown away, unless it amends what HEAD brings.
+    pub fn uncommitted_part(&self) -> FileChanges {
+        let taken = |(path, &change): (&BString, &FileChange)| {
+            let is_taken = self.edited.is_none_or(|edited| edited.contains(path))
+                || self.committed.contains_key(path);
+            let kept = if is_taken { &change } else { self.of_the_base.get(path)? };
+            Some((path.clone(), FileChange { after: kept.after, ..change }))
+        };
+        self.uncommitted.iter().filter_map(taken).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grade::testing::changes;
+
+    fn after_commit(committed: &str, left_out: &str, of_the_base: &str) -> Option<FileChanges> {
+        let is_test = &|path: &BString| path.starts_with(b"test");
+        let [committed, left_out, of_the_base] = &[committed, left_out, of_the_base].map(changes);
+        ReadyCommit {
+            committed,
+            left_out,
+            of_the_base,
+            may_define_tests: is_test,
+            is_test_side: is_test,
+        }
+        .uncommitted_part()
+    }
+
+    #[test]
+    fn code_that_a_commit_left_out_joins_the_base_and_a_test_does_not() {
+        assert_eq!(after_commit("a:1>2", "b:1>2 test:0>1", ""), Some(changes("b:1>2")));
+        assert_eq!(after_commit("a:1>2", "test:0>2", "test:0>1"), Some(changes("test:0>1")));
+        assert_eq!(after_commit("test:0>1", "", "test:0>1"), Some(changes("")));
+    }
+
+    #[test]
+    fn a_commit_that_edits_a_test_needs_the_agents_other_tests_committed_too() {
+        assert_eq!(after_commit("test:1>2", "test:2>1", ""), None);
+        assert_eq!(after_commit("test:1>0", "test_moved:0>1", ""), None);
+        assert_eq!(
+            after_commit("test:1>2", "test_2:0>1", "test_2:0>1"),
+            Some(changes("test_2:0>1"))
+        );
+    }
+
+    #[test]
+    fn a_later_commit_counts_only_if_it_holds_nothing_but_the_ready_files() {
+        let left_out = |later| left_out_by(&changes(later), &changes("a:1>2 b:1>0"));
+        assert_eq!(left_out("b:1>0"), Some(changes("a:1>2")));
+        assert_eq!([left_out("a:1>3"), left_out("a:1>2 c:0>1")], [None, None]);
+    }
+
+    #[test]
+    fn only_the_files_that_the_person_edited_are_taken_in() {
+        let taken = |edited: Option<&HashSet<BString>>| {
+            let uncommitted = &changes("agents:1>2 both:1>3 persons:0>1 repair:2>1");
+            let (of_the_base, committed) =
+                (&changes("both:1>2 undone:1>2"), &changes("repair:1>2"));
+            BetweenTurns { uncommitted, of_the_base, edited, committed }.uncommitted_part()
+        };
+        let edited = ["persons", "undone"].map(BString::from).into_iter().collect();
+        assert_eq!(taken(Some(&edited)), changes("both:1>2 persons:0>1 repair:2>1"));
+        assert_eq!(taken(None).len(), 4);
+    }
+}

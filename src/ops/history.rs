@@ -1,0 +1,205 @@
+//! Asks git what has come into HEAD since an earlier commit, and from whom.
+
+use std::cell::OnceCell;
+use std::slice;
+
+use foldhash::HashSet;
+
+use super::compare::{Tree, compare};
+use crate::config::Config;
+use crate::grade::audit::Comparison;
+use crate::grade::base::authorship::{self, Evidence, Stretch};
+use crate::grade::base::contested::{self, TheirSide};
+use crate::grade::base::earlier::{EarlierFiles, Incoming};
+use crate::grade::base::history::{Ancestry, ReflogLine};
+use crate::grade::base::stored::Base;
+use crate::model::error::Result;
+use crate::model::ids::Commit;
+use crate::store::{OpenFinding, Tx};
+use crate::worktree::git::{Repo, history, operations, revisions};
+
+/// Enough of HEAD's reflog to show that a change's commits were all made here.
+const RECENT_ENTRIES: usize = 200;
+
+pub struct History<'a> {
+    pub repo: &'a Repo,
+    /// HEAD, and then what is being merged into it.
+    pub heads: Vec<Commit>,
+    /// The tip that is being rebased, and the newest of its commits that has been applied.
+    rebase: Option<(Commit, Commit)>,
+    /// The commits that are or were one. None if the caller has named a base, for then all since it is the change.
+    bases: Option<HashSet<Commit>>,
+    open_findings: Vec<OpenFinding>,
+    recent_reflog: OnceCell<Vec<ReflogLine>>,
+    whole_reflog: OnceCell<(Vec<ReflogLine>, Vec<String>)>,
+}
+
+/// The commits between an earlier one and HEAD.
+#[derive(Default)]
+pub struct Later {
+    pub ancestry: Ancestry,
+    /// Those that others made, and those that are part of another branch's base.
+    pub not_ours: HashSet<Commit>,
+}
+
+impl Later {
+    pub fn ours(&self) -> impl Iterator<Item = &Commit> {
+        self.ancestry.0.keys().filter(|commit| !self.not_ours.contains(*commit))
+    }
+}
+
+impl<'a> History<'a> {
+    /// Of a commit, as though it were checked out.
+    pub fn up_to(repo: &'a Repo, head: Option<Commit>) -> Self {
+        let (rebase, bases, open_findings, recent_reflog, whole_reflog) = Default::default();
+        Self {
+            repo,
+            heads: Vec::from_iter(head),
+            rebase,
+            bases,
+            open_findings,
+            recent_reflog,
+            whole_reflog,
+        }
+    }
+
+    pub fn of_worktree(repo: &'a Repo, head: Option<Commit>) -> Self {
+        let mut history = Self::up_to(repo, head);
+        history.heads.extend(operations::merging(repo));
+        history.rebase = operations::rebase_progress(repo);
+        history
+    }
+
+    /// From now on, others' commits and other branches' bases are no part of the change.
+    pub fn heed_others(&mut self, tx: &Tx) -> Result<()> {
+        self.bases = Some(tx.base_commits()?.into_iter().collect());
+        self.open_findings = tx.open_findings(None)?;
+        Ok(())
+    }
+
+    pub fn head(&self) -> Option<&Commit> {
+        self.heads.first()
+    }
+
+    pub fn later_than(&self, base: &Base) -> Result<Later> {
+        let ancestry = history::ancestry(&self.repo.root, &self.heads, base.commit.as_slice())?;
+        let is_base = |commit: &Commit| {
+            base.merged.contains(commit)
+                || self.bases.as_ref().is_some_and(|it| it.contains(commit))
+        };
+        let mut not_ours = ancestry.beneath(is_base);
+        let claimed = ancestry.beneath(|commit| base.own_tip.as_ref() == Some(commit));
+        let mut in_doubt: HashSet<_> = ancestry.0.keys().collect();
+        in_doubt.retain(|commit| !not_ours.contains(*commit) && !claimed.contains(*commit));
+        if self.bases.is_some() && !self.were_made_here(&in_doubt) {
+            let others = self.others_commits(&ancestry, base)?;
+            not_ours.extend(others.into_iter().filter(|commit| in_doubt.contains(commit)));
+        }
+        Ok(Later { ancestry, not_ours })
+    }
+
+    /// As they mostly were, which spares reading the reflog of every branch.
+    fn were_made_here(&self, commits: &HashSet<&Commit>) -> bool {
+        let read = || history::reflog(&self.repo.root, "HEAD", RECENT_ENTRIES);
+        commits.iter().all(|&commit| {
+            let mut log = self.recent_reflog.get_or_init(read).iter();
+            log.any(|line| line.entry.commit == *commit && line.made_its_commit())
+        })
+    }
+
+    fn others_commits(&self, ancestry: &Ancestry, base: &Base) -> Result<HashSet<Commit>> {
+        let root = &self.repo.root;
+        let (reflog, own_addresses) = self.whole_reflog.get_or_init(|| {
+            (
+                history::reflog(root, "--all", history::MAX_COMMITS),
+                history::own_addresses(self.repo),
+            )
+        });
+        let mut known = authorship::fetched_tips(reflog, ancestry);
+        known.extend(operations::last_fetched(self.repo).into_iter().chain(base.commit.clone()));
+        let local = history::unpublished(root, &self.heads, &known)?;
+        let fetched =
+            ancestry.0.keys().filter(|commit| !local.contains(*commit)).cloned().collect();
+        let logs_every_commit = !operations::uses_jujutsu(self.repo);
+        Ok(Evidence { fetched: &fetched, own_addresses, reflog, logs_every_commit }
+            .others_commits(ancestry))
+    }
+
+    /// The files of a commit.
+    pub fn files_of(&self, commit: Option<&Commit>) -> Result<EarlierFiles> {
+        Ok(EarlierFiles::of_commit(
+            commit,
+            &revisions::changes(&self.repo.root, commit, self.head())?,
+        ))
+    }
+
+    /// Adds what others have made since the `base` of these files. False if there is nothing.
+    pub fn add_others(&self, files: &mut EarlierFiles, base: &Base, later: &Later) -> Result<bool> {
+        let mut stretches = authorship::stretches(&later.ancestry, &self.heads, &later.not_ours);
+        // A shallow fetch brings a commit without the history that would lead to the base.
+        let is_cut_off = later
+            .ancestry
+            .0
+            .values()
+            .flat_map(|it| &it.parents)
+            .all(|it| later.ancestry.contains(it));
+        for stretch in stretches.iter_mut().filter(|it| is_cut_off && it.beneath.is_empty()) {
+            stretch.beneath.extend(base.commit.clone());
+        }
+        // The commits that a rebase has yet to apply are not lost.
+        stretches.extend(self.rebase.clone().map(|(tip, applied)| Stretch {
+            tip: applied,
+            beneath: vec![tip],
+            is_on_own_work: false,
+        }));
+        let has_open_finding =
+            |path: &bstr::BStr| self.open_findings.iter().any(|it| it.file == path);
+        for stretch in &stretches {
+            files.add(self.incoming(stretch)?, has_open_finding);
+        }
+        Ok(!stretches.is_empty())
+    }
+
+    fn incoming(&self, Stretch { tip, beneath, is_on_own_work }: &Stretch) -> Result<Incoming> {
+        let changes = |from, to| revisions::changes(&self.repo.root, from, to);
+        let beneath = history::newest_of(&self.repo.root, beneath.clone());
+        let mut theirs = changes(beneath.first(), Some(tip))?;
+        // What one of the commits beneath already had is not their doing.
+        for other in beneath.iter().skip(1) {
+            let also = changes(Some(other), Some(tip))?;
+            theirs.retain(|path, _| also.contains_key(path));
+        }
+        Ok(Incoming {
+            from: beneath.first().cloned(),
+            to: tip.clone(),
+            is_on_own_work: *is_on_own_work,
+            changes: theirs,
+            later_changes: changes(Some(tip), self.head())?,
+        })
+    }
+
+    /// What has been done to the tests since those files, other than by others.
+    pub fn own_edits(
+        &self,
+        config: &Config,
+        earlier: &EarlierFiles,
+        tree_of: impl Fn(&EarlierFiles) -> Result<Tree>,
+        now: &Tree,
+    ) -> Result<Comparison> {
+        let compare = |before: &Tree, after: &Tree| compare(&self.repo.root, config, before, after);
+        let mut sides = Vec::new();
+        for contested in &earlier.contested {
+            let [before, after] = earlier.around(contested);
+            let (before, after) = (tree_of(&before)?, tree_of(&after)?);
+            let (their_change, since) = (compare(&before, &after)?, compare(&after, now)?);
+            sides.push(TheirSide { their_change, since, is_on_own_work: contested.is_on_own_work });
+        }
+        let has_blocked = |id: &_| self.open_findings.iter().any(|open| open.id == *id);
+        Ok(contested::without_others(compare(&tree_of(earlier)?, now)?, &sides, has_blocked))
+    }
+
+    /// Where HEAD's history meets a commit's.
+    pub fn shared_with(&self, commit: &Commit) -> Option<Base> {
+        Base::among(history::merge_bases(&self.repo.root, &self.heads, slice::from_ref(commit)))
+    }
+}

@@ -1,0 +1,45 @@
+//! Finds a repository without running git.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// One worktree of a repository.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repo {
+    pub root: PathBuf,
+    pub git_dir: PathBuf,
+    /// The git directory that all worktrees share.
+    pub common_dir: PathBuf,
+}
+
+impl Repo {
+    /// Found without running git, so that the store stays where it is when git is missing.
+    pub fn holding(dir: &Path) -> Option<Self> {
+        dir.ancestors().find_map(Self::at)
+    }
+
+    pub(super) fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let git_dir = follow(&dot_git, "gitdir:", root).unwrap_or(dot_git);
+        if !git_dir.join("HEAD").is_file() {
+            return None;
+        }
+        let git_dir = dunce::canonicalize(git_dir).ok()?;
+        let common_dir = follow(&git_dir.join("commondir"), "", &git_dir);
+        Some(Self {
+            root: root.to_owned(),
+            common_dir: common_dir.unwrap_or_else(|| git_dir.clone()),
+            git_dir,
+        })
+    }
+
+    pub fn is_linked_worktree(&self) -> bool {
+        self.git_dir != self.common_dir
+    }
+}
+
+/// The directory that one of git's pointer files names.
+fn follow(pointer: &Path, prefix: &str, base: &Path) -> Option<PathBuf> {
+    let text = pointer.is_file().then(|| fs::read_to_string(pointer))?.ok()?;
+    dunce::canonicalize(base.join(text.strip_prefix(prefix)?.trim())).ok()
+}
