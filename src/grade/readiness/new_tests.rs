@@ -58,7 +58,7 @@ impl ContentFacts<'_> {
             if accounted_for.contains_key(&key) || may_have_run {
                 continue;
             }
-            let is_skipped = skipped.contains_key(&key) || skipped_files.contains_key(&file);
+            let is_skipped = skipped.contains_key(&key);
             let may_own = |(suite, places): &&(&SuiteFacts, Places)| match suite.declared {
                 Some(_) => {
                     places.has_language_of(&test.name.file)
@@ -69,7 +69,9 @@ impl ContentFacts<'_> {
             let owners: Vec<_> = unasked.iter().filter(|it| !is_skipped && may_own(it)).collect();
             // The edit itself may be what keeps an old test from running.
             let is_old_and_left_out = change.before.is_some() && beside.is_some();
-            if is_old_and_left_out || !owners.is_empty() {
+            // The suite took up the file and got to none of its tests, and no skip in it says why.
+            let is_cut_short = !is_skipped && beside.is_none() && skipped_files.contains_key(&file);
+            if is_old_and_left_out || is_cut_short || !owners.is_empty() {
                 found.required.push(test.clone());
                 found.unasked_suites.extend(owners.iter().map(|(suite, _)| suite.name.clone()));
             } else if is_skipped || !has_untied {
