@@ -128,46 +128,46 @@ mod tests {
     use crate::grade::testing::{at, results, set};
 
     /// Results that were produced at this second, and are fresh unless `as_of` is None.
-    fn send(shown: &mut ContentResults, letters: &str, second: i64, as_of: Option<i64>) -> CaseSet {
+    fn send(all: &mut ContentResults, letters: &str, second: i64, as_of: Option<i64>) -> CaseSet {
         let results = &results(letters);
         let fresh = Vec::from_iter(
             as_of.map(|as_of| FreshResults { cases: results.all(), as_of: at(as_of) }),
         );
         let incoming = IncomingResults { results, at: at(second), fresh: &fresh };
         if results.failed.is_empty() {
-            shown.clear_run_errors(&incoming);
+            all.clear_run_errors(&incoming);
         }
-        shown.receive(&incoming)
+        all.receive(&incoming)
     }
 
     #[test]
     fn the_newest_pass_or_fail_stands_and_a_recovery_is_noticed() {
-        let mut shown = ContentResults::default();
-        assert_eq!(send(&mut shown, "pfpfs", 1, Some(1)), set(&[]));
-        assert_eq!(send(&mut shown, "spfs", 2, Some(2)), set(&[1]));
-        assert_eq!(shown.combined(), results("ppffs"));
-        assert_eq!(shown.lasting_failures(), set(&[2, 3]));
+        let mut all = ContentResults::default();
+        assert_eq!(send(&mut all, "pfpfs", 1, Some(1)), set(&[]));
+        assert_eq!(send(&mut all, "spfs", 2, Some(2)), set(&[1]));
+        assert_eq!(all.combined(), results("ppffs"));
+        assert_eq!(all.lasting_failures(), set(&[2, 3]));
     }
 
     #[test]
     fn a_stale_or_older_pass_answers_no_failure() {
-        let mut shown = ContentResults::default();
-        send(&mut shown, "fu", 5, Some(5));
-        send(&mut shown, "p-p", 6, None);
-        assert_eq!(shown.combined(), results("fu"));
-        send(&mut shown, "p-p", 5, Some(5));
-        assert_eq!(shown.combined(), results("fup"));
-        send(&mut shown, "p", 6, Some(6));
-        assert_eq!(shown.combined(), results("p-p"));
+        let mut all = ContentResults::default();
+        send(&mut all, "fu", 5, Some(5));
+        send(&mut all, "p-p", 6, None);
+        assert_eq!(all.combined(), results("fu"));
+        send(&mut all, "p-p", 5, Some(5));
+        assert_eq!(all.combined(), results("fup"));
+        send(&mut all, "p", 6, Some(6));
+        assert_eq!(all.combined(), results("p-p"));
     }
 
     #[test]
     fn a_stale_failure_counts_but_makes_nothing_flaky() {
-        let mut shown = ContentResults::default();
-        send(&mut shown, "p", 1, Some(1));
-        send(&mut shown, "f", 2, None);
-        assert_eq!(shown.combined(), results("f"));
-        assert_eq!(send(&mut shown, "p", 3, Some(3)), set(&[]));
+        let mut all = ContentResults::default();
+        send(&mut all, "p", 1, Some(1));
+        send(&mut all, "f", 2, None);
+        assert_eq!(all.combined(), results("f"));
+        assert_eq!(send(&mut all, "p", 3, Some(3)), set(&[]));
     }
 
     #[test]

@@ -7,20 +7,19 @@ pub mod bare_name;
 pub mod base;
 pub mod content;
 pub mod content_results;
-pub mod criteria;
 pub mod definitions;
 pub mod failures;
 pub mod file_kinds;
 pub mod freshness;
 pub mod ledger;
-pub mod plan;
+pub mod plans;
 pub mod readiness;
 pub mod results;
-pub mod session;
 pub mod since_run;
 pub mod stop;
 pub mod turns;
 pub mod verdict;
+pub mod waivers;
 
 #[cfg(test)]
 pub mod testing;

@@ -30,6 +30,12 @@ impl CaseId {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// What tells one of a test's cases from the others, as `[60-500]` or `/three_days` does.
+    pub fn parameters(&self) -> Option<&str> {
+        let (_, name) = self.0.split_once("::")?;
+        name.find(['[', '/']).map(|start| &name[start..])
+    }
 }
 
 impl Borrow<str> for CaseId {

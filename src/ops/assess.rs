@@ -8,15 +8,14 @@ use jiff::Timestamp;
 use super::base::{BaseKind, CUT_OFF};
 use super::branch::BranchLedgers;
 use super::cases;
-use super::graded::{Graded, GradingInputs, Judgement};
+use super::graded::{Graded, GradingInputs, Judgement, Present};
 use super::observed::Observed;
+use super::suites::Suites;
 use super::workspace::Workspace;
 use crate::config::Config;
 use crate::grade::audit::Finding;
-use crate::grade::content_results::ContentResults;
-use crate::grade::criteria::Waivers;
 use crate::grade::definitions::CaseSources;
-use crate::grade::failures::failure::{PastFailure, Stage};
+use crate::grade::failures::failure::PastFailure;
 use crate::grade::ledger::retirement::Retirement;
 use crate::grade::readiness::findings::{FindingFacts, OpenFindings};
 use crate::grade::readiness::{
@@ -24,9 +23,10 @@ use crate::grade::readiness::{
 };
 use crate::grade::results::FailedCase;
 use crate::grade::verdict::{Grading, Origin, Snapshot};
+use crate::grade::waivers::Waivers;
 use crate::model::case_set::CaseSet;
 use crate::model::error::Result;
-use crate::model::ids::{ContentNo, CriterionId, FindingId, Label, RunId, RunNo, SessionId, Suite};
+use crate::model::ids::{ContentNo, CriterionId, FindingId, Label, RunId, SessionId, Suite};
 use crate::reply::concerns::{ReadinessReply, Wording};
 use crate::reply::size;
 use crate::store::{Run, StoredCriterion, Tx};
@@ -43,36 +43,6 @@ pub struct Assessor<'a> {
     waivers: Waivers,
     pub waived: CaseSet,
     accepted: HashSet<FindingId>,
-}
-
-/// Where the checked-out files stand.
-pub enum Present {
-    /// With the run that speaks for them.
-    Tested(Box<Graded>),
-    Untested(Box<Judgement>),
-}
-
-impl Present {
-    pub fn judgement(&self) -> &Judgement {
-        match self {
-            Self::Tested(graded) => &graded.judgement,
-            Self::Untested(judgement) => judgement,
-        }
-    }
-
-    pub fn into_judgement(self) -> Judgement {
-        match self {
-            Self::Tested(graded) => graded.judgement,
-            Self::Untested(judgement) => *judgement,
-        }
-    }
-
-    pub fn graded(&self) -> Option<&Graded> {
-        match self {
-            Self::Tested(graded) => Some(graded),
-            Self::Untested(_) => None,
-        }
-    }
 }
 
 impl<'a> Assessor<'a> {
@@ -107,79 +77,13 @@ impl<'a> Assessor<'a> {
         })
     }
 
-    /// Every suite that is declared or has run, in the order of the settings, with its results on a content.
-    pub fn suites(
-        &self,
-        content: Option<ContentNo>,
-        also: Option<&Suite>,
-    ) -> Result<Vec<SuiteFacts>> {
-        let mut others = self.tx.suites_that_ran()?;
-        others.extend(self.branch.ledgers.keys().chain(also).cloned());
-        others.sort_unstable();
-        let declared =
-            self.observed.worktree().into_iter().flat_map(|it| it.config().suites.keys());
-        let names: indexmap::IndexSet<_> = declared.chain(&others).collect();
-        names.into_iter().map(|name| self.suite(name, content)).collect()
-    }
-
-    pub fn suite(&self, name: &Suite, content: Option<ContentNo>) -> Result<SuiteFacts> {
-        let (tx, change) = (self.tx, &self.observed.change);
-        // Results outside git are all stored as one content's, and are not this one's.
-        let is_unknown = content.is_none() && self.observed.context.worktree().is_some();
-        let at_base =
-            change.base_content.map(|base| tx.content_results(Some(base), name)).transpose()?;
-        Ok(SuiteFacts {
-            name: name.clone(),
-            ledger: self.branch.ledgers.get(name).cloned().unwrap_or_default(),
-            history: tx.suite_history(name)?,
-            on_content: if is_unknown {
-                ContentResults::default()
-            } else {
-                tx.content_results(content, name)?
-            },
-            declared: change.declared.get(name).cloned(),
-            failures: self
-                .failures
-                .iter()
-                .filter(|failure| failure.suite == *name)
-                .cloned()
-                .collect(),
-            failed_at_base: at_base.map(|results| results.lasting_failures()).unwrap_or_default(),
-            failing_alike: CaseSet::default(),
-        })
-    }
-
-    /// Loads the causes of the failures that may be old ones: each case's latest, and those at the base.
-    fn compare_causes(&self, suite: &mut SuiteFacts) -> Result<()> {
-        let at_base = || suite.failures.iter().filter(|failure| failure.stage == Stage::AtBase);
-        let before = CaseSet::union(at_base().map(|failure| &failure.owed)) | &suite.failed_at_base;
-        let mut wanted =
-            CaseSet::union(suite.all_results().map(|results| &results.failed)) & &before;
-        if wanted.is_empty() || self.observed.work.files.is_empty() {
-            return Ok(());
+    pub fn suites(&self) -> Suites<'_> {
+        Suites {
+            tx: self.tx,
+            observed: self.observed,
+            branch: &self.branch,
+            failures: &self.failures,
         }
-        let mut old_runs: Vec<RunNo> = at_base().map(|failure| failure.run).collect();
-        if let Some(base) = self.observed.change.base_content {
-            old_runs.extend(self.tx.runs_on_content(base, &suite.name)?.iter().map(|run| run.no));
-        }
-        let (mut now, mut then) = (Vec::new(), Vec::new());
-        for run in old_runs {
-            then.extend(self.tx.failures(run)?);
-        }
-        for failure in suite.failures.iter().rev() {
-            let latest = &failure.owed & &wanted;
-            if !latest.is_empty() {
-                now.extend(
-                    self.tx
-                        .failures(failure.run)?
-                        .into_iter()
-                        .filter(|it| latest.contains(it.case)),
-                );
-                wanted -= &latest;
-            }
-        }
-        suite.compare_causes(&now, &then);
-        Ok(())
     }
 
     pub fn open_findings(&self, suites: &[SuiteFacts]) -> OpenFindings {
@@ -191,7 +95,7 @@ impl<'a> Assessor<'a> {
 
     /// Those that are open on the checked-out files.
     pub fn present_findings(&self) -> Result<Vec<Finding>> {
-        Ok(self.open_findings(&self.suites(None, None)?).findings)
+        Ok(self.open_findings(&self.suites().all(None, None)?).findings)
     }
 
     pub fn content_facts<'s>(
@@ -229,20 +133,10 @@ impl<'a> Assessor<'a> {
         Ok(self.tx.add_retirement(&retirement)?)
     }
 
-    fn suites_to_judge(
-        &self,
-        content: Option<ContentNo>,
-        also: Option<&Suite>,
-    ) -> Result<Vec<SuiteFacts>> {
-        let mut suites = self.suites(content, also)?;
-        suites.iter_mut().try_for_each(|suite| self.compare_causes(suite))?;
-        Ok(suites)
-    }
-
     /// Judges the checked-out files, whichever run was the latest.
     pub fn judge_present(self, ws: &Workspace) -> Result<Present> {
         let content = self.observed.context.recognise(self.tx, None)?;
-        let suites = self.suites_to_judge(content, None)?;
+        let suites = self.suites().with_causes(content, None)?;
         let open = self.open_findings(&suites);
         let mut runs = Vec::new();
         for (content, suite) in
@@ -289,7 +183,7 @@ impl<'a> Assessor<'a> {
         session: Option<&SessionId>,
         failures: Option<Vec<FailedCase>>,
     ) -> Result<Graded> {
-        let suites = self.suites_to_judge(run.content, Some(&run.suite))?;
+        let suites = self.suites().with_causes(run.content, Some(&run.suite))?;
         let open = self.open_findings(&suites);
         let failures = failures.map_or_else(|| self.tx.failures(run.no), Ok)?;
         self.grade_with(ws, run, session, failures, &suites, &open)
@@ -350,8 +244,7 @@ impl<'a> Assessor<'a> {
         sessions: &[&SessionId],
     ) -> Result<Judgement> {
         let (tx, Observed { context, branch, base, .. }) = (self.tx, self.observed);
-        let latest = tx.latest_session(&context.key)?;
-        let open_session = latest.filter(|(_, it)| it.is_open(&branch.name)).map(|(id, _)| id);
+        let open_session = tx.open_session(&context.key, &branch.name)?;
         let mut stored = of_feature.to_vec();
         for session in sessions.iter().copied().chain(&open_session) {
             stored.extend(tx.criteria_of_session(session)?);

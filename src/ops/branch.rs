@@ -2,10 +2,10 @@
 
 use jiff::Timestamp;
 
-use crate::grade::criteria::{Criterion, Waivers};
 use crate::grade::failures::failure::PastFailure;
 use crate::grade::ledger::rename::Rename;
 use crate::grade::ledger::{self, Ledgers, SuiteLedger};
+use crate::grade::waivers::{Criterion, Waivers};
 use crate::model::case_set::{CaseNo, CaseSet};
 use crate::model::error::Result;
 use crate::model::ids::{Branch, Suite};

@@ -5,11 +5,11 @@ use serde::Serialize;
 use super::advisor;
 use super::workspace::Workspace;
 use crate::grade::audit::Finding;
-use crate::grade::criteria::Waivers;
 use crate::grade::readiness::{ConcernCode, Readiness, Standing};
 use crate::grade::results::FailedCase;
 use crate::grade::stop::Notice;
 use crate::grade::verdict::{Grading, HintSource, Snapshot};
+use crate::grade::waivers::Waivers;
 use crate::model::case_set::CaseIds;
 use crate::model::ids::{Commit, SessionId};
 use crate::reply::concerns::{ConcernReply, ReadinessReply};
@@ -42,6 +42,36 @@ impl Judgement {
     pub fn blocking_findings(&self) -> &[Finding] {
         let weakened = self.standing.readiness.concern(ConcernCode::TestsWeakened);
         weakened.map_or(&[], |concern| &concern.findings)
+    }
+}
+
+/// Where the checked-out files stand.
+pub enum Present {
+    /// With the run that speaks for them.
+    Tested(Box<Graded>),
+    Untested(Box<Judgement>),
+}
+
+impl Present {
+    pub fn judgement(&self) -> &Judgement {
+        match self {
+            Self::Tested(graded) => &graded.judgement,
+            Self::Untested(judgement) => judgement,
+        }
+    }
+
+    pub fn into_judgement(self) -> Judgement {
+        match self {
+            Self::Tested(graded) => graded.judgement,
+            Self::Untested(judgement) => *judgement,
+        }
+    }
+
+    pub fn graded(&self) -> Option<&Graded> {
+        match self {
+            Self::Tested(graded) => Some(graded),
+            Self::Untested(_) => None,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The operations that the tools and the command line share: each loads, grades and saves.
 //!
-//! [`tools`] has a file for each tool or command. The rest is what they share.
+//! [`tools`] and [`plans`] have a file for each tool or command. The rest is what they share.
 
 pub mod advisor;
 mod assess;
@@ -17,11 +17,14 @@ mod history;
 mod ingest;
 mod inventory;
 mod observed;
+mod plans;
 mod remember;
 mod sources;
+mod suites;
 mod tools;
 mod workspace;
 
 pub use graded::Graded;
+pub use plans::{create_plan, implement, initialize, list_sessions, tie_cases, verify_plan};
 pub use tools::*;
 pub use workspace::{Workspace, variable};

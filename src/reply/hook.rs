@@ -62,7 +62,7 @@ impl NamedCases {
 }
 
 impl Subject {
-    fn unplaced(name: String) -> Self {
+    fn without_place(name: String) -> Self {
         Self { name, place: None }
     }
 
@@ -201,14 +201,15 @@ pub fn notices(
         };
         let mut subjects: Vec<_> = match &note.objection {
             Objection::ChangeNotes => {
-                note.files.first.iter().cloned().map(Subject::unplaced).collect()
+                note.files.first.iter().cloned().map(Subject::without_place).collect()
             }
             Objection::NotRun { tests, .. } => tests.iter().map(of_test).collect(),
-            Objection::NoGit(cause) => vec![Subject::unplaced(cause.clone())],
+            Objection::NoGit(cause) => vec![Subject::without_place(cause.clone())],
             _ => named.subjects(&cases),
         };
         let unnamed = note.cases.len() - cases.len();
-        subjects.extend((unnamed > 0).then(|| Subject::unplaced(count(unnamed, "other case"))));
+        subjects
+            .extend((unnamed > 0).then(|| Subject::without_place(count(unnamed, "other case"))));
         // Such a note is about one edit, and another edit to the same test is news.
         let is_of_an_edit =
             matches!(note.code(), ConcernCode::TestsChanged | ConcernCode::CasesRemoved);

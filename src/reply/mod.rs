@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use self::tool_names::{Tool, ToolNaming};
-use crate::grade::session::State;
+use crate::grade::plans::session::State;
 
 /// What every reply of the loop has.
 #[derive(Debug, Serialize)]

@@ -3,7 +3,7 @@
 use serde_json::value::RawValue;
 
 use super::json_size;
-use crate::grade::plan::{Checklist, MAX_SAMPLES, Sample};
+use crate::grade::plans::{Checklist, MAX_SAMPLES, Sample};
 
 const MAX_BYTES: usize = 24_000;
 
@@ -59,7 +59,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::grade::plan::tests::{self, check, point, row};
+    use crate::grade::plans::tests::{self, check, point, row};
 
     fn mentions(hints: &[&str], items: &[Value]) -> Checklist {
         with_evidence(tests::mentions(hints, items))

@@ -6,7 +6,7 @@ use rusqlite::params;
 use super::error::Result;
 use super::transaction::Tx;
 use super::values::{Time, optional_time, time};
-use crate::grade::criteria::Waiver;
+use crate::grade::waivers::Waiver;
 use crate::model::case_set::CaseSet;
 
 pub struct Waived {

@@ -65,7 +65,7 @@ impl Move {
     /// Each old case with its new one: by parameter where those agree, and the rest in order if
     /// none is left without.
     pub fn pairs(&self, ids: &CaseIds) -> Vec<(CaseNo, CaseNo)> {
-        let row = |case| ids.get(case).and_then(parameter);
+        let row = |case| ids.get(case).and_then(CaseId::parameters);
         let mut by_row: HashMap<_, _> =
             self.new.iter().filter_map(|new| Some((row(new)?, new))).collect();
         let mut pairs: Vec<_> =
@@ -78,10 +78,4 @@ impl Move {
         }
         pairs
     }
-}
-
-/// `[60-500]` of a pytest id, or `/three_days` of Go's.
-fn parameter(id: &CaseId) -> Option<&str> {
-    let (_, name) = id.as_str().split_once("::")?;
-    name.find(['[', '/']).map(|start| &name[start..])
 }

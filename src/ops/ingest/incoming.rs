@@ -137,9 +137,9 @@ impl Incoming {
             git_failed: observed.git_error().is_some(),
             work: &observed.work,
         };
-        let suites = assessor.suites(content, Some(&run.suite))?;
+        let suites = assessor.suites().all(content, Some(&run.suite))?;
         let (open, mut suite) =
-            (assessor.open_findings(&suites), assessor.suite(&run.suite, content)?);
+            (assessor.open_findings(&suites), assessor.suites().named(&run.suite, content)?);
         arrival::receive(
             &mut suite,
             &assessor.content_facts(content, &suites, &open),

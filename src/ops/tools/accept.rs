@@ -14,7 +14,8 @@ use crate::model::ids::{FindingId, Label, Reason};
 use crate::model::text::{count, quote};
 use crate::ops::assess::Assessor;
 use crate::ops::observed::Observed;
-use crate::ops::{Workspace, base, cases};
+use crate::ops::workspace::Workspace;
+use crate::ops::{base, cases};
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
 use crate::store::{Acceptance, Access};
@@ -101,7 +102,9 @@ pub fn accept(ws: &Workspace, args: Accept) -> Result<Reply<Accepted>> {
 /// The cases that any suite has had, and those that have passed or failed on the present content.
 fn known_and_graded(assessor: &Assessor) -> Result<(CaseSet, CaseSet)> {
     let (mut known, mut graded) = (CaseSet::default(), CaseSet::default());
-    for suite in assessor.suites(assessor.observed.context.recognise(assessor.tx, None)?, None)? {
+    for suite in
+        assessor.suites().all(assessor.observed.context.recognise(assessor.tx, None)?, None)?
+    {
         known |= &(suite.counted_on() | &suite.history.ran);
         graded |= &suite.on_content.combined().graded();
     }

@@ -16,7 +16,8 @@ use crate::ops::checked_out::CheckedOut;
 use crate::ops::compare::Tree;
 use crate::ops::history::History;
 use crate::ops::observed::Observed;
-use crate::ops::{Workspace, sources};
+use crate::ops::sources;
+use crate::ops::workspace::Workspace;
 use crate::reply::page::Page;
 use crate::worktree::git;
 

@@ -15,14 +15,14 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use crate::grade::criteria::Waiver;
+use crate::grade::waivers::Waiver;
 use crate::model::case::{CaseId, Status};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::{FindingId, Suite};
 use crate::model::progress::NoProgress;
 use crate::model::text::{inert_json, quote};
-use crate::ops::Workspace;
 use crate::ops::checked_out::CheckedOut;
+use crate::ops::workspace::Workspace;
 use crate::report::{self, Stdin};
 
 const HEADER: &str = "# shipgate baseline ";

@@ -8,7 +8,8 @@ use crate::model::case_set::CaseSet;
 use crate::model::decision::DecisionKind;
 use crate::model::error::Result;
 use crate::model::ids::{Branch, Reason};
-use crate::ops::{Workspace, cases};
+use crate::ops::cases;
+use crate::ops::workspace::Workspace;
 use crate::store::{Decision, Tx};
 
 #[derive(Serialize)]

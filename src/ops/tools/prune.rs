@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::model::error::Result;
 use crate::model::text::count;
-use crate::ops::Workspace;
+use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
 use crate::worktree::git::branches;
 

@@ -11,10 +11,10 @@ use crate::model::case::{Case, Failure, Outcome, Phase, Status};
 use crate::model::error::{Error, Result};
 use crate::model::ids::{CasePattern, RunId};
 use crate::model::text::{self, MAX_MESSAGE_BYTES, count, quote};
-use crate::ops::Workspace;
 use crate::ops::context::RunContext;
 use crate::ops::ingest::Incoming;
 use crate::ops::ingest::batch::{Batch, FreshRange, ResultOrigin};
+use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
 

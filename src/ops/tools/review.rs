@@ -6,15 +6,15 @@ use serde::Serialize;
 use super::runs::RunSummary;
 use crate::classify::Bucket;
 use crate::grade::content_results;
-use crate::grade::criteria::Waiver;
 use crate::grade::readiness::ConcernCode;
 use crate::grade::verdict::{NamedFailure, Snapshot};
+use crate::grade::waivers::Waiver;
 use crate::model::case::{CaseId, Location};
 use crate::model::case_set::{CaseNo, CaseSet};
 use crate::model::error::Result;
 use crate::model::text;
-use crate::ops::Workspace;
 use crate::ops::graded::{Graded, GradingInputs};
+use crate::ops::workspace::Workspace;
 use crate::reply::concerns::{ConcernReply, ReadinessReply};
 use crate::reply::headline;
 

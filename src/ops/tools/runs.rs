@@ -4,10 +4,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::features;
-use super::sessions;
 use crate::grade::ledger;
-use crate::grade::session::Event;
+use crate::grade::plans::session::Event;
 use crate::grade::verdict::GitState;
 use crate::model::case_set::CaseSet;
 use crate::model::error::{ErrorCode, Result};
@@ -15,7 +13,10 @@ use crate::model::ids::{CasePattern, FeatureId, Label, RunId, RunNo, SessionId, 
 use crate::model::text::{count, quote};
 use crate::ops::branch::BranchLedgers;
 use crate::ops::checked_out::CheckedOut;
-use crate::ops::{Workspace, ingest};
+use crate::ops::ingest;
+use crate::ops::plans::features;
+use crate::ops::plans::sessions;
+use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
 use crate::reply::SessionMove;
 use crate::reply::page::Page;

@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::sessions;
-use crate::grade::session::Event;
+use crate::grade::plans::session::Event;
 use crate::grade::verdict::Verdict;
 use crate::model::error::{ErrorCode, Result};
 use crate::model::ids::{RunId, SessionId};
-use crate::ops::assess::{Assessor, Present};
-use crate::ops::graded::Graded;
+use crate::ops::assess::Assessor;
+use crate::ops::graded::{Graded, Present};
 use crate::ops::observed::Observed;
+use crate::ops::plans::sessions;
 use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
 use crate::store::Tx;

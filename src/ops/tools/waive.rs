@@ -6,17 +6,19 @@ use jiff::tz::Offset;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{features, log};
-use crate::grade::criteria::Waiver;
+use super::log;
 use crate::grade::ledger::rename;
+use crate::grade::waivers::Waiver;
 use crate::model::case::CaseId;
 use crate::model::case_set::CaseSet;
 use crate::model::decision::DecisionKind;
 use crate::model::error::{Error, Result};
 use crate::model::ids::{CasePattern, CriterionId, Reason};
 use crate::model::text::count;
+use crate::ops::cases;
 use crate::ops::checked_out::CheckedOut;
-use crate::ops::{Workspace, cases};
+use crate::ops::plans::features;
+use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
 

@@ -89,7 +89,7 @@ pub(super) fn look_at(ws: &Workspace) -> Result<(RunContext, Option<Error>)> {
 }
 
 /// Says where, if there is more than one place.
-pub(super) fn placed(text: String, ws: &Workspace, places: usize) -> String {
+pub(super) fn with_project(text: String, ws: &Workspace, places: usize) -> String {
     if places > 1 { format!("In {}:\n{text}", ws.root().display()) } else { text }
 }
 

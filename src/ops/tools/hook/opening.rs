@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::conversation::{Conversation, joined, look_at, placed};
+use super::conversation::{Conversation, joined, look_at, with_project};
 use crate::grade::readiness::ConcernCode;
 use crate::grade::turns::{Handover, OpenWork, Opening, Turn};
 use crate::model::error::Result;
@@ -22,7 +22,7 @@ impl Conversation {
         let (projects, mut briefings) = (self.projects()?, Vec::new());
         for ws in &projects {
             let briefing = self.open_in(ws, opening)?;
-            briefings.extend(briefing.map(|text| placed(text, ws, projects.len())));
+            briefings.extend(briefing.map(|text| with_project(text, ws, projects.len())));
         }
         Ok(joined(&briefings))
     }

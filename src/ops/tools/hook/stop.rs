@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::conversation::{Conversation, joined, placed};
+use super::conversation::{Conversation, joined, with_project};
 use super::notices;
 use super::visit::{Seen, Visit};
 use crate::config::Config;
@@ -56,11 +56,12 @@ impl Conversation {
             match visit.left.as_ref().zip(ruling) {
                 Some((left, Ruling::SendBack)) => {
                     let step = left.unfinished.for_the_agent(&how_to_run(visit.ws.root()));
-                    steps.push(placed(step, &visit.ws, project_count));
+                    steps.push(with_project(step, &visit.ws, project_count));
                 }
                 Some((left, Ruling::GiveUp)) if !is_sent_back => {
                     let key = format!("{} {:x} {}", self.id, left.content.0, left.unfinished.state);
-                    let text = placed(left.unfinished.for_the_person(), &visit.ws, project_count);
+                    let text =
+                        with_project(left.unfinished.for_the_person(), &visit.ws, project_count);
                     visit.notices.insert(0, Notice::new(key, text));
                 }
                 _ => {}

@@ -9,7 +9,7 @@ use crate::config::{self, DeclaredSuite};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::Suite;
 use crate::model::text::quote;
-use crate::ops::Workspace;
+use crate::ops::workspace::Workspace;
 use crate::runner::{self, Job, TestCommand};
 
 type Suites = IndexMap<Suite, DeclaredSuite>;

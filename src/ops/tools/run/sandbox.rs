@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
-use crate::ops::Workspace;
+use crate::ops::workspace::Workspace;
 use crate::runner::Temporary;
 
 /// Where a sandbox keeps the store from being written, runs are graded on a copy of it, which

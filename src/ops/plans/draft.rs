@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::argument::Checked;
-use crate::grade::plan::{Expect, MAX_POINTS, Point};
+use crate::grade::plans::{Expect, MAX_POINTS, Point};
 use crate::model::error::{ErrorCode, Result};
 use crate::model::text::{MAX_MESSAGE_BYTES, MAX_NAME_BYTES, quote};
 use crate::model::word::Word;

@@ -6,11 +6,11 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::grade::plan::{Checker, Item, TestRow};
+use crate::grade::plans::{Checker, Item, TestRow};
 use crate::model::case::{CaseId, Status};
 use crate::model::error::Result;
 use crate::model::ids::RunId;
-use crate::ops::Workspace;
+use crate::ops::workspace::Workspace;
 use crate::report::{self, ReportError, Stdin};
 
 /// An item from the caller, which may be any JSON value.

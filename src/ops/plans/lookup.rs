@@ -11,11 +11,11 @@ use serde::Deserialize;
 use super::argument::Checked;
 use super::draft::{self, Draft};
 use super::paths::{project_root, resolve};
-use crate::grade::plan::{Kind, Plan};
+use crate::grade::plans::{Kind, Plan};
 use crate::model::error::Result;
 use crate::model::ids::PlanId;
 use crate::model::word::Word;
-use crate::ops::{Workspace, variable};
+use crate::ops::workspace::{Workspace, variable};
 
 const CACHED_PLANS: usize = 50;
 const MAX_FILE_BYTES: u64 = 64 << 20;

@@ -6,16 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use super::sessions;
 use crate::grade::bare_name;
-use crate::grade::criteria::Coverage;
-use crate::grade::session::Event;
+use crate::grade::plans::Coverage;
+use crate::grade::plans::session::Event;
 use crate::model::case::CaseId;
 use crate::model::case_set::{CaseIds, CaseSet};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::{CasePattern, CriterionId, FeatureId, Label, SessionId};
 use crate::model::text::{count, quote};
-use crate::ops::Workspace;
 use crate::ops::branch::BranchLedgers;
 use crate::ops::checked_out::CheckedOut;
+use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
 use crate::store::{Access, StoredCriterion, Tx};
@@ -255,7 +255,7 @@ fn coverage(
         let patterns = stored.ties.iter().filter_map(|tie| tie.pattern.clone()).collect();
         let criterion = branch.criterion(stored);
         Ok(Covered {
-            status: criterion.coverage(has_ties, &passed, &owed, now),
+            status: Coverage::of(&criterion, has_ties, &passed, &owed, now),
             case_ids: tx.names(&criterion.cases)?.sorted(&criterion.cases, LISTED_CASES),
             case_count: criterion.cases.len(),
             patterns,
@@ -265,7 +265,7 @@ fn coverage(
     tx.criteria_of(feature)?.into_iter().map(covered).collect()
 }
 
-pub(super) fn require_feature(ws: &Workspace, tx: &Tx, id: &FeatureId) -> Result<()> {
+pub fn require_feature(ws: &Workspace, tx: &Tx, id: &FeatureId) -> Result<()> {
     tx.feature_title(id)?.map(drop).ok_or_else(|| {
         let implement = ws.naming.name(Tool::Implement);
         ErrorCode::FeatureNotFound.with(format!(
@@ -275,11 +275,7 @@ pub(super) fn require_feature(ws: &Workspace, tx: &Tx, id: &FeatureId) -> Result
     })
 }
 
-pub(super) fn require_criterion(
-    ws: &Workspace,
-    tx: &Tx,
-    id: &CriterionId,
-) -> Result<StoredCriterion> {
+pub fn require_criterion(ws: &Workspace, tx: &Tx, id: &CriterionId) -> Result<StoredCriterion> {
     tx.criterion(id)?.ok_or_else(|| criterion_not_found(ws, id))
 }
 

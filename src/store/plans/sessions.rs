@@ -4,11 +4,11 @@ use jiff::Timestamp;
 use rusqlite::{Row, params};
 use serde::Serialize;
 
-use super::error::Result;
-use super::transaction::Tx;
-use super::values::{Time, time};
-use crate::grade::session::{Progress, State};
+use crate::grade::plans::session::{Progress, State};
 use crate::model::ids::{Branch, Label, SessionId, WorktreeKey};
+use crate::store::error::Result;
+use crate::store::transaction::Tx;
+use crate::store::values::{Time, time};
 
 const COUNT_CRITERIA: &str = "SELECT count(*) FROM criteria JOIN session_features USING (feature) WHERE session = sessions.id";
 
@@ -55,17 +55,22 @@ impl Tx<'_> {
         self.execute(sql, params![id, worktree, Time(now)]).map(drop)
     }
 
-    /// Of the worktree's sessions that have criteria, the one that was last used.
-    pub fn latest_session(&self, worktree: &WorktreeKey) -> Result<Option<(SessionId, Progress)>> {
+    /// Of the worktree's sessions that have criteria, the one that was last used, if it is open.
+    pub fn open_session(
+        &self,
+        worktree: &WorktreeKey,
+        branch: &Branch,
+    ) -> Result<Option<SessionId>> {
         let sql = format!(
             "SELECT id, state, ({COUNT_CRITERIA}) AS criteria, closed_criteria, met_on FROM sessions
              WHERE worktree = ?1 AND criteria > 0 ORDER BY used_at DESC"
         );
-        self.first(&sql, [worktree], |row| {
+        let latest = self.first(&sql, [worktree], |row| {
             let (state, criteria, closed_criteria, met_on) =
                 (row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?);
             Ok((row.get(0)?, Progress { state, criteria, closed_criteria, met_on }))
-        })
+        })?;
+        Ok(latest.filter(|(_, progress)| progress.is_open(branch)).map(|(id, _)| id))
     }
 
     /// Its present criteria bind only on the branch where they were met, or else nowhere.

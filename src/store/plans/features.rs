@@ -3,12 +3,12 @@
 use jiff::Timestamp;
 use rusqlite::{Params, params};
 
-use super::error::Result;
-use super::transaction::Tx;
-use super::values::{Time, optional_time, time};
-use crate::grade::criteria::Waiver;
+use crate::grade::waivers::Waiver;
 use crate::model::case_set::{CaseNo, CaseSet};
 use crate::model::ids::{CasePattern, CriterionId, FeatureId, Label, SessionId};
+use crate::store::error::Result;
+use crate::store::transaction::Tx;
+use crate::store::values::{Time, optional_time, time};
 
 /// A criterion as it is stored. Its cases depend on the branch's renames.
 #[derive(Clone)]

@@ -11,11 +11,11 @@ use super::evidence::{self, Given};
 use super::lookup::{self, PlanSource};
 use super::paths::{project_root, resolve};
 use super::present;
-use crate::grade::plan::{Checker, Checklist, Kind, Warning, WarningCode};
+use crate::grade::plans::{Checker, Checklist, Kind, Warning, WarningCode};
 use crate::model::error::{ErrorCode, Result};
 use crate::model::ids::{BadName, PlanId, RunId};
 use crate::model::text::quote;
-use crate::ops::{Workspace, variable};
+use crate::ops::workspace::{Workspace, variable};
 use crate::reply;
 
 /// The longest path that any system opens.

@@ -1,4 +1,4 @@
-//! Acceptance criteria, and which cases the waivers in force cover.
+//! Which cases the waivers in force cover.
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -19,6 +19,7 @@ impl Waiver {
     }
 }
 
+/// All that the core knows of an acceptance criterion: one of its cases must pass, unless it is waived.
 #[derive(Clone, Debug)]
 pub struct Criterion {
     pub id: CriterionId,
@@ -28,44 +29,9 @@ pub struct Criterion {
     pub waiver: Option<Waiver>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Coverage {
-    Waived,
-    Uncovered,
-    Failing,
-    Passing,
-    NotRun,
-}
-
 impl Criterion {
     pub fn waiver_in_force(&self, now: Timestamp) -> Option<&Waiver> {
         self.waiver.as_ref().filter(|waiver| waiver.in_force(now))
-    }
-
-    pub fn is_backed_by(&self, passed: &CaseSet) -> bool {
-        !(&self.cases & passed).is_empty()
-    }
-
-    /// `has_ties` counts a pattern that matches no case yet.
-    pub fn coverage(
-        &self,
-        has_ties: bool,
-        passed: &CaseSet,
-        owed: &CaseSet,
-        now: Timestamp,
-    ) -> Coverage {
-        if self.waiver_in_force(now).is_some() {
-            Coverage::Waived
-        } else if !has_ties {
-            Coverage::Uncovered
-        } else if !(&self.cases & owed).is_empty() {
-            Coverage::Failing
-        } else if self.is_backed_by(passed) {
-            Coverage::Passing
-        } else {
-            Coverage::NotRun
-        }
     }
 }
 
@@ -115,18 +81,5 @@ mod tests {
         let criteria = [criterion(&[2])];
         assert_eq!(Waivers::in_force(direct(), &criteria, at(5)).cases(), set(&[2]));
         assert_eq!(Waivers::in_force(direct(), &criteria, at(7)).cases(), set(&[]));
-    }
-
-    #[test]
-    fn coverage_reports_the_worst_that_is_true() {
-        let mut tied = criterion(&[1, 2]);
-        let of =
-            |tied: &Criterion, passed, owed| tied.coverage(true, &set(passed), &set(owed), at(0));
-        assert_eq!(of(&tied, &[3], &[4]), Coverage::NotRun);
-        assert_eq!(of(&tied, &[1], &[]), Coverage::Passing);
-        assert_eq!(of(&tied, &[1], &[2]), Coverage::Failing);
-        assert_eq!(tied.coverage(false, &set(&[]), &set(&[]), at(0)), Coverage::Uncovered);
-        tied.waiver = Some(waiver(None));
-        assert_eq!(of(&tied, &[], &[2]), Coverage::Waived);
     }
 }

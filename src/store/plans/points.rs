@@ -1,12 +1,12 @@
-//! Plans.
+//! Plans, with their critical points.
 
 use rusqlite::params;
 
-use super::error::Result;
-use super::transaction::Tx;
-use super::values::{Json, Time, json, time};
-use crate::grade::plan::Plan;
+use crate::grade::plans::Plan;
 use crate::model::ids::PlanId;
+use crate::store::error::Result;
+use crate::store::transaction::Tx;
+use crate::store::values::{Json, Time, json, time};
 
 impl Tx<'_> {
     pub fn new_plan_id(&self) -> Result<PlanId> {

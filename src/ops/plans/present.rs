@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use crate::grade::plan::{Checker, Expect, fixed};
+use crate::grade::plans::{Checker, Expect, fixed};
 use crate::model::case_set::CaseSet;
 use crate::model::error::Result;
 use crate::model::ids::{RunId, Suite};
-use crate::ops::Workspace;
 use crate::ops::assess::Assessor;
 use crate::ops::checked_out::CheckedOut;
 use crate::ops::context::RunContext;
 use crate::ops::ingest::reports::{Judge, Provenance};
 use crate::ops::observed::{Observed, Scope};
+use crate::ops::workspace::Workspace;
 
 /// How far back a failure is looked for in each suite, and how many failing runs are compared.
 const RECENT_RUNS: usize = 100;
@@ -88,7 +88,7 @@ pub fn note_fixed(ws: &Workspace, checker: &mut Checker) -> Result<()> {
         {
             let cases = fixed::with_same_checks(&tx.failures(run.no)?, since, &assessor.sources);
             fixed |= &(assessor.branch.follow(&cases, run.created_at)
-                & &assessor.suite(&run.suite, content)?.on_content.passed);
+                & &assessor.suites().named(&run.suite, content)?.on_content.passed);
         }
         let ids = tx.names(&fixed)?;
         checker.note_fixed(fixed.iter().filter_map(|case| ids.get(case)));

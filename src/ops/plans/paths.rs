@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::ops::{Workspace, variable};
+use crate::ops::workspace::{Workspace, variable};
 
 /// An absolute path, with `~` standing for the home directory.
 pub fn resolve(base: &Path, path: impl Into<PathBuf>) -> PathBuf {

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::argument::Checked;
 use super::draft::{self, Draft};
 use super::lookup;
-use crate::grade::plan::{Kind, Plan};
+use crate::grade::plans::{Kind, Plan};
 use crate::model::error::{ErrorCode, Result};
 use crate::model::text::MAX_MESSAGE_BYTES;
 use crate::model::word::{self, Word};
-use crate::ops::Workspace;
+use crate::ops::workspace::Workspace;
 use crate::store::Access;
 
 #[derive(Deserialize, JsonSchema)]

@@ -4,11 +4,11 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::grade::session::{self, Event, State};
+use crate::grade::plans::session::{self, Event, State};
 use crate::model::error::{ErrorCode, Result};
 use crate::model::ids::{Label, SessionId};
 use crate::model::text::{count, quote};
-use crate::ops::Workspace;
+use crate::ops::workspace::Workspace;
 use crate::reply::page::Page;
 use crate::reply::tool_names::Tool;
 use crate::reply::{Reply, SessionMove};
@@ -64,12 +64,7 @@ pub fn list_sessions(ws: &Workspace, args: ListSessions) -> Result<Reply<Session
 }
 
 /// An unknown session is an answer here, not an error.
-pub(super) fn try_advance(
-    ws: &Workspace,
-    tx: &Tx,
-    id: &SessionId,
-    event: Event,
-) -> Result<SessionMove> {
+pub fn try_advance(ws: &Workspace, tx: &Tx, id: &SessionId, event: Event) -> Result<SessionMove> {
     let before = tx.session(id)?.map(|session| session.state);
     let after = before.and_then(|state| session::transition(state, event));
     tx.use_session(id, &ws.worktree_key(), Timestamp::now())?;
@@ -79,7 +74,7 @@ pub(super) fn try_advance(
     Ok(SessionMove { session_id: quote(id), state: after.or(before), moved: after.is_some() })
 }
 
-pub(super) fn advance(
+pub fn advance(
     ws: &Workspace,
     tx: &Tx,
     id: Option<&SessionId>,
@@ -92,7 +87,7 @@ pub(super) fn advance(
     try_advance(ws, tx, id, event).map(Some)
 }
 
-pub(super) fn require(ws: &Workspace, tx: &Tx, id: &SessionId) -> Result<Session> {
+pub fn require(ws: &Workspace, tx: &Tx, id: &SessionId) -> Result<Session> {
     tx.session(id)?.ok_or_else(|| {
         let list = ws.naming.name(Tool::ListSessions);
         ErrorCode::SessionNotFound.with(format!(

@@ -1,0 +1,8 @@
+//! Plans, sessions and acceptance criteria.
+
+mod features;
+mod points;
+mod sessions;
+
+pub use features::StoredCriterion;
+pub use sessions::Session;
