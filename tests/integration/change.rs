@@ -140,6 +140,28 @@ fn a_new_test_must_run_if_its_neighbours_did() {
 }
 
 #[test]
+fn a_file_that_ran_none_of_its_new_tests_blocks_unless_it_skips_itself() {
+    let ends_early = "test('test_floor', () => { assert.equal(floor(), 100); });\n";
+    let skips =
+        "import pytest\npytest.importorskip('gpu')\ndef test_floor():\n    assert floor() == 100\n";
+    for (file, source, id, standing) in [
+        ("test/floor.test.js", ends_early, "test/floor.test.js", "not_run"),
+        ("tests/test_floor.py", skips, "tests.test_floor", "ready"),
+    ] {
+        let p = Library::new();
+        p.write(file, source);
+        let passed = Library::PARTS
+            .map(|(it, _)| format!("<testcase classname='tests.test_{it}' name='test_{it}'/>"));
+        let skipped = format!("<testcase name='{id}'><skipped/></testcase>");
+        let report = p
+            .write("out/junit.xml", format!("<testsuite>{}{skipped}</testsuite>", passed.concat()));
+        let reply = p.call("testrun.import", json!({"paths": [report], "exitCode": 0}));
+        assert_eq!(reply.standing(), standing);
+        assert!(reply.concern("not_run")["detail"].text().contains("test_floor"), "{reply}");
+    }
+}
+
+#[test]
 fn a_red_exit_code_outlasts_the_pass_of_one_test() {
     let p = ready();
     p.edit_code();

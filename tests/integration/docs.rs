@@ -76,36 +76,32 @@ fn the_readme_shows_real_output() {
     assert!(words(include_str!("../../README.md")).contains(&words(verdict)), "{verdict}");
 }
 
-fn assert_pure(path: &Path) {
-    if path.is_dir() {
-        return fs::read_dir(path).unwrap().for_each(|entry| assert_pure(&entry.unwrap().path()));
+/// No Rust file in `folder`, but for those in its subfolders `except`, may hold any of the `texts`.
+fn assert_free_of(folder: &str, except: &[&str], texts: &[&str]) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+    let mut paths: Vec<_> = fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path()).collect();
+    paths.retain(|path| !except.iter().any(|name| path.ends_with(name)));
+    for path in paths {
+        if path.is_dir() {
+            assert_free_of(path.to_str().unwrap(), &[], texts);
+        } else if path.extension().is_some_and(|ending| ending == "rs") {
+            let source = fs::read_to_string(&path).unwrap();
+            let used = texts.iter().find(|text| source.contains(**text));
+            assert_eq!(used, None, "in {}", path.display());
+        }
     }
-    let outside = [
-        "std::fs",
-        "std::io",
-        "std::env",
-        "std::process",
-        "std::net",
-        "std::time",
-        "::now(",
-        ".await",
-        "rusqlite",
-    ];
-    let layers =
-        ["store", "worktree", "report", "ops", "mcp", "cli"].map(|layer| format!("crate::{layer}"));
-    let source = fs::read_to_string(path).unwrap();
-    let used = outside
-        .into_iter()
-        .chain(layers.iter().map(String::as_str))
-        .find(|name| source.contains(name));
-    assert!(
-        used.is_none() || path.extension().unwrap() != "rs",
-        "{} uses {used:?}",
-        path.display()
-    );
 }
 
 #[test]
 fn the_rules_use_no_io_clock_or_environment() {
-    assert_pure(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/grade"));
+    let outside = "std::fs std::io std::env std::process std::net std::time ::now( .await rusqlite \
+        crate::store crate::worktree crate::report crate::ops crate::mcp crate::cli";
+    assert_free_of("src/grade", &[], &Vec::from_iter(outside.split_whitespace()));
+}
+
+#[test]
+fn the_core_does_not_import_plans_nor_the_git_layer_the_store() {
+    assert_free_of("src/grade", &["plans"], &["plans::"]);
+    assert_free_of("src/ops", &["plans", "tools", "mod.rs"], &["plans::"]);
+    assert_free_of("src/worktree", &[], &["store::"]);
 }

@@ -252,6 +252,15 @@ fn write_a_fixture_store() {
 
 #[test]
 fn a_store_and_a_baseline_in_format_2_open_whole() {
+    assert_opens_whole("stores/format-2.db");
+}
+
+#[test]
+fn a_store_in_format_3_opens_whole() {
+    assert_opens_whole("stores/format-3.db");
+}
+
+fn assert_opens_whole(store: &str) {
     let p = Library::new();
     edit_as_in_the_fixture(&p);
     let exported = fixture("stores/format-2.baseline");
@@ -261,7 +270,7 @@ fn a_store_and_a_baseline_in_format_2_open_whole() {
         0
     );
 
-    p.write(".git/shipgate/store.db", fs::read(fixture("stores/format-2.db")).unwrap());
+    p.write(".git/shipgate/store.db", fs::read(fixture(store)).unwrap());
     let reply = p.latest();
     assert_eq!(reply["readiness"]["concerns"].each("code"), ["failure_owed", "waived_failures"]);
     assert_eq!(reply.concern("failure_owed")["caseIds"], json!(["tests.test_year::test_year"]));

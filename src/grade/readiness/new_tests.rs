@@ -32,8 +32,13 @@ impl ContentFacts<'_> {
     /// `results` are those of every suite on this content.
     pub fn tests_without_result(&self, results: &Results) -> TestsWithoutResult {
         let (sources, mut found) = (self.sources, TestsWithoutResult::default());
-        let is_enabled = |test: &TestOutline| test.skip == Skip::None && tie::has_fixed_name(test);
-        let mut touched = self.touched_tests().filter(|(_, test)| is_enabled(test)).peekable();
+        // An old test's own condition has a note of its own.
+        let may_run = |(change, test): &(&TestChange, &TestOutline)| {
+            tie::has_fixed_name(test)
+                && (test.skip == Skip::None
+                    || (test.skip == Skip::Conditional && change.before.is_none()))
+        };
+        let mut touched = self.touched_tests().filter(may_run).peekable();
         if touched.peek().is_none() {
             return found;
         }
@@ -58,7 +63,7 @@ impl ContentFacts<'_> {
             if accounted_for.contains_key(&key) || may_have_run {
                 continue;
             }
-            let is_skipped = skipped.contains_key(&key);
+            let is_skipped = test.skip == Skip::Conditional || skipped.contains_key(&key);
             let may_own = |(suite, places): &&(&SuiteFacts, Places)| match suite.declared {
                 Some(_) => {
                     places.has_language_of(&test.name.file)
