@@ -56,7 +56,7 @@ pub enum Code {
     /// Skips the test, or expects it to fail. Outside a test it applies to the whole suite.
     Skip(Span),
     /// Code whose failures are caught or never seen.
-    Unheeded(Box<Code>),
+    CannotFail(Box<Code>),
     /// A statement whose result is dropped, so that nothing waits for it if it is asynchronous.
     Unawaited(Box<Code>),
     Suite(Box<Titled>),
@@ -279,11 +279,11 @@ impl Code {
 
     /// `expect(value)`, with nothing that says what of it.
     pub fn unasserted(self, span: Span) -> Self {
-        Self::matcher("exists", [self]).checked(span).unheeded_if(true)
+        Self::matcher("exists", [self]).checked(span).cannot_fail_if(true)
     }
 
-    pub fn unheeded_if(self, is_unheeded: bool) -> Self {
-        if is_unheeded { Self::Unheeded(Box::new(self)) } else { self }
+    pub fn cannot_fail_if(self, cannot_fail: bool) -> Self {
+        if cannot_fail { Self::CannotFail(Box::new(self)) } else { self }
     }
 
     pub fn declare(pattern: Self, value: Self) -> Self {
@@ -337,7 +337,7 @@ impl Code {
     pub fn repeat(condition: Self, body: Self) -> Self {
         let is_never =
             matches!(&condition, Self::Literal(term) if *term.form() == Form::Bool(false));
-        Self::each(Self::Nothing, Self::other([condition]), body.unheeded_if(is_never))
+        Self::each(Self::Nothing, Self::other([condition]), body.cannot_fail_if(is_never))
     }
 
     /// A `try` statement. One whose body ends in a failure is a check that the rest raises.
@@ -354,7 +354,7 @@ impl Code {
             }
             Some(handler) => {
                 let raises = Self::Block(body)
-                    .unheeded_if(is_caught)
+                    .cannot_fail_if(is_caught)
                     .raises(Some(handler.class.clone()), None);
                 raises.checked_as(Mode::Idle, span)
             }
@@ -400,7 +400,9 @@ impl Code {
             Self::If(branch) => vec![&branch.condition, &branch.then, &branch.otherwise],
             Self::Each(each) => vec![&each.items, &each.body],
             Self::Check(check) => vec![&check.condition],
-            Self::Return(inner, _) | Self::Unheeded(inner) | Self::Unawaited(inner) => vec![inner],
+            Self::Return(inner, _) | Self::CannotFail(inner) | Self::Unawaited(inner) => {
+                vec![inner]
+            }
             Self::Suite(titled) | Self::Test(titled) => vec![&titled.body],
             _ => Vec::new(),
         }

@@ -256,6 +256,32 @@ fn a_laxer_baseline_or_hook_is_a_note() {
     assert_eq!(p.cli("audit --base HEAD").status, 0);
 }
 
+/// Acceptances are stored under these. The ids of edits to tests are in `edits/`.
+#[test]
+fn an_edit_to_settings_or_snapshots_keeps_its_id_for_ever() {
+    const SUITE: &str = "[suites.a]\ncommand = 'pytest'\n";
+    let p = with_tests();
+    for (path, before, after, id) in [
+        ("shipgate.toml", "", "ignore = ['tests/']\n", "017672887c7d"),
+        ("shipgate.toml", "", "ignore = ['later/']\n", "71b5c5a5e0a3"),
+        ("shipgate.toml", "", "tests = ['!tests/test_fines.py']\n", "b6723d8ff5c9"),
+        ("shipgate.toml", SUITE, "", "d0da32fd9638"),
+        ("shipgate.toml", SUITE, &format!("{SUITE}paths = ['tests/']\n"), "e4a70a3b8c9a"),
+        ("shipgate.toml", SUITE, &format!("{SUITE}allow_partial = true\n"), "9df9b1f4ce2c"),
+        ("shipgate.baseline", "frozen \"a\"\n", "", "ccedaf983a80"),
+        (".cursor/hooks.json", "\"shipgate hook\"", "{}", "db355ad13bdb"),
+        ("tests/fines.golden", "one\n", "two\n", "053f7db20ba5"),
+        ("tests/fines.golden", "one\n", "", "e186a2d64d68"),
+    ] {
+        for text in [before, after] {
+            p.write(path, text);
+            p.commit();
+        }
+        let findings = &audit(&p, "--base HEAD~1 --head HEAD")["findings"];
+        assert_eq!(findings.each("id"), [id], "{path}: {after}");
+    }
+}
+
 #[test]
 fn the_tool_pages_and_the_command_does_not() {
     let p = with_tests();

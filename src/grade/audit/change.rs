@@ -57,7 +57,7 @@ pub struct CodeFacts {
     /// On added lines, as are `test_probes`.
     pub answers: Vec<Answer>,
     pub test_probes: Vec<Excerpt>,
-    /// Unchanged tests that may bear on the change: see [`super::telling_texts`].
+    /// Unchanged tests that may bear on the change: see [`super::texts_to_search_for`].
     pub other_tests: Vec<TestFacts>,
 }
 

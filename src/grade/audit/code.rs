@@ -123,7 +123,7 @@ impl<'a> CodeEdit<'a> {
 
 /// What an unchanged test must mention if an answer is for it, or if it duplicates one that is gone.
 /// Each text comes after the path of a file in its language.
-pub fn telling_texts(change: &Change) -> Vec<(String, String)> {
+pub fn texts_to_search_for(change: &Change) -> Vec<(String, String)> {
     // What source has to escape is spelt otherwise there.
     let searchable = |text: &str| {
         let pieces = text.split(|c: char| c.is_control() || "\"'\\".contains(c));

@@ -166,9 +166,9 @@ pub fn of_inputs(old: &Claim, new: &Claim) -> Fate {
     {
         return Fate::Loosened;
     }
-    let is_doctored = new.subject.walk().any(|part| *part == old.subject)
+    let is_wrapped_in_literals = new.subject.walk().any(|part| *part == old.subject)
         && new.subject.literals().count() > old.subject.literals().count() + 1;
-    if is_doctored || swaps_literals(&old.subject, &new.subject) {
+    if is_wrapped_in_literals || swaps_literals(&old.subject, &new.subject) {
         Fate::InputChanged
     } else {
         Fate::Reworked

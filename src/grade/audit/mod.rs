@@ -24,7 +24,7 @@ mod unreadable;
 use foldhash::HashSet;
 
 pub use self::change::{Change, CodeFacts};
-pub use self::code::telling_texts;
+pub use self::code::texts_to_search_for;
 pub use self::files::{ChangedFile, Role};
 pub use self::finding::{Finding, FindingKind};
 pub use self::snapshots::tests_of_snapshot;

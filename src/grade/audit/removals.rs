@@ -35,9 +35,9 @@ struct Index<'a> {
     callers: HashMap<&'a str, usize>,
     /// For each file, how many of its tests went with their code, and how many others are gone.
     losses: HashMap<&'a str, (usize, usize)>,
-    /// The tests that there are now, by [`twin_keys`].
+    /// The tests that there are now, by [`duplicate_keys`].
     survivors: HashMap<u64, &'a TestFacts>,
-    dissolved_suites: HashSet<&'a str>,
+    removed_suites: HashSet<&'a str>,
 }
 
 impl<'a> Removals<'a> {
@@ -66,11 +66,11 @@ impl<'a> Removals<'a> {
                 *if self.code.removed(&terms).is_some() { explained } else { others } += 1;
             }
             let tests = self.after.iter().copied().chain(&self.change.code.other_tests);
-            let survivors = tests.flat_map(|test| twin_keys(test).map(move |key| (key, test)));
+            let survivors = tests.flat_map(|test| duplicate_keys(test).map(move |key| (key, test)));
             let suites = |test: &'a TestFacts| test.outline.name.scopes.iter().map(String::as_str);
             let kept: HashSet<_> = self.after.iter().copied().flat_map(suites).collect();
             Index {
-                dissolved_suites: self
+                removed_suites: self
                     .change
                     .tests_before
                     .iter()
@@ -86,18 +86,20 @@ impl<'a> Removals<'a> {
     }
 
     /// Whether it only started a suite, as in testify, whose tests are now in none.
-    pub fn ran_a_dissolved_suite(&self, test: &TestFacts) -> bool {
+    pub fn ran_a_removed_suite(&self, test: &TestFacts) -> bool {
         let [check] = &test.checks[..] else { return false };
         let mut names = check.claim.subject.names();
         check.claim.subject.head() == Some("Run")
-            && names.any(|name| self.index().dissolved_suites.contains(name))
+            && names.any(|name| self.index().removed_suites.contains(name))
     }
 
     /// Only a note, but still one: the two may have had different fixtures.
     pub fn as_duplicate(&self, subject: Subject, test: &TestFacts) -> Option<Finding> {
-        let mut twins = twin_keys(test).filter_map(|key| self.index().survivors.get(&key));
-        let twin = &twins.find(|twin| twin.outline.skip <= test.outline.skip)?.outline.name;
-        let (name, file) = (quote(&twin.name), quote(&twin.file));
+        let mut duplicates =
+            duplicate_keys(test).filter_map(|key| self.index().survivors.get(&key));
+        let duplicate =
+            &duplicates.find(|duplicate| duplicate.outline.skip <= test.outline.skip)?.outline.name;
+        let (name, file) = (quote(&duplicate.name), quote(&duplicate.file));
         let detail = format!(
             "A test is gone, and \"{name}\" in {file} looks like its duplicate; make sure that it is."
         );
@@ -155,8 +157,8 @@ impl<'a> Removals<'a> {
         };
         let covered: HashSet<_> = names.iter().filter(is_covered).map(|(name, _)| *name).collect();
         let is_rare = |name: &&str| {
-            let is_plumbing = name.len() <= "range".len();
-            !is_plumbing
+            let is_generic = name.len() <= "range".len();
+            !is_generic
                 && callers
                     .get(name)
                     .is_some_and(|count| count * RARITY <= self.change.tests_before.len())
@@ -167,7 +169,7 @@ impl<'a> Removals<'a> {
 
 /// A test that shares one of these with another is its duplicate: they do the same, or they have
 /// one name and expect the same.
-fn twin_keys(test: &TestFacts) -> impl Iterator<Item = u64> + use<> {
+fn duplicate_keys(test: &TestFacts) -> impl Iterator<Item = u64> + use<> {
     let checks = test.checks.iter().filter(|check| check.is_real());
     let demands: Vec<_> = checks.map(|check| &check.claim.demand).collect();
     let mut expected = demands.iter().flat_map(|demand| demand.terms()).flat_map(Term::literals);

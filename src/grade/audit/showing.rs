@@ -9,7 +9,7 @@ const MAX_VALUE_BYTES: usize = 160;
 /// How much of a long text is shown before its first difference.
 const LEAD_BYTES: usize = 20;
 
-pub struct Shown<'a> {
+pub struct BeforeAndAfter<'a> {
     /// None if the check is gone.
     pub place: Option<&'a Excerpt>,
     pub before: String,
@@ -17,11 +17,14 @@ pub struct Shown<'a> {
 }
 
 /// `is_still_called` says whether the test still makes a call that it made.
-pub fn show<'a>(outcome: &Outcome<'a>, is_still_called: impl Fn(&Excerpt) -> bool) -> Shown<'a> {
+pub fn show<'a>(
+    outcome: &Outcome<'a>,
+    is_still_called: impl Fn(&Excerpt) -> bool,
+) -> BeforeAndAfter<'a> {
     let old = outcome.old;
     let Some(new) = outcome.new else {
         let site = old.call_site.as_ref().filter(|site| !is_still_called(site));
-        return Shown {
+        return BeforeAndAfter {
             place: None,
             before: with_row(old, site.unwrap_or(&old.written)),
             after: None,
@@ -42,7 +45,7 @@ pub fn show<'a>(outcome: &Outcome<'a>, is_still_called: impl Fn(&Excerpt) -> boo
         sides = [annotated(place(old), "with", &was), annotated(place(new), "with", &is)];
     }
     let [before, after] = sides;
-    Shown { place: Some(place(new)), before, after: Some(after) }
+    BeforeAndAfter { place: Some(place(new)), before, after: Some(after) }
 }
 
 fn with_row(check: &Check, place: &Excerpt) -> String {

@@ -9,7 +9,7 @@ use super::code::CodeEdit;
 use super::fate::{Fate, swaps_literals};
 use super::finding::{Finding, FindingKind as Kind, Subject};
 use super::removals::Removals;
-use super::showing::{Shown, show};
+use super::showing::{BeforeAndAfter, show};
 use super::{pairing, unreadable};
 use crate::model::facts::{Check, Demand, Excerpt, Step, TestFacts};
 use crate::model::outline::{Skip, TestName, TestOutline};
@@ -49,13 +49,13 @@ pub fn judge(change: &Change) -> (Vec<Finding>, Vec<TestChange>) {
         .chain(additions.iter().map(|added| &added.fresh));
     let gone = edits
         .iter()
-        .filter(|edit| edit.new.is_none() && edit.heirs.is_empty())
+        .filter(|edit| edit.new.is_none() && edit.moved_to.is_empty())
         .map(|edit| edit.old);
     let removals =
         Removals::new(change, &code, &after, gone.collect(), fresh.flatten().copied().collect());
-    let heirs: HashSet<_> =
-        edits.iter().flat_map(|edit| &edit.heirs).map(|heir| &heir.outline.name).collect();
-    additions.retain(|added| !heirs.contains(&added.new.outline.name));
+    let targets: HashSet<_> =
+        edits.iter().flat_map(|edit| &edit.moved_to).map(|target| &target.outline.name).collect();
+    additions.retain(|added| !targets.contains(&added.new.outline.name));
 
     let findings = edits
         .iter()
@@ -71,7 +71,7 @@ struct Edit<'a> {
     old: &'a TestFacts,
     new: Option<&'a TestFacts>,
     /// Other tests that some of its checks moved to.
-    heirs: Vec<&'a TestFacts>,
+    moved_to: Vec<&'a TestFacts>,
     matching: Matching<'a>,
 }
 
@@ -91,7 +91,7 @@ fn follow_moved_checks<'a>(edits: &mut [Edit<'a>], additions: &mut [Addition<'a>
         }
     }
     let mut claimed: HashSet<*const Check> = HashSet::default();
-    for Edit { heirs, matching: Matching { lost, outcomes, .. }, .. } in edits.iter_mut() {
+    for Edit { moved_to, matching: Matching { lost, outcomes, .. }, .. } in edits.iter_mut() {
         lost.retain(|&old| {
             let Some(places) = arrivals.get_mut(&old.claim.digest()).filter(|places| {
                 !old.is_incidental || places.iter().all(|(_, new)| new.is_incidental)
@@ -99,12 +99,12 @@ fn follow_moved_checks<'a>(edits: &mut [Edit<'a>], additions: &mut [Addition<'a>
                 return true;
             };
             // Merged tests need only once the check that they had in common.
-            let Some((heir, new)) = places.last().copied() else { return true };
+            let Some((target, new)) = places.last().copied() else { return true };
             places.truncate((places.len() - 1).max(1));
             claimed.insert(new);
             outcomes.push(Outcome { old, new: Some(new), fate: Fate::Kept });
-            if !heirs.iter().rev().any(|known| std::ptr::eq(*known, heir)) {
-                heirs.push(heir);
+            if !moved_to.iter().rev().any(|known| std::ptr::eq(*known, target)) {
+                moved_to.push(target);
             }
             false
         });
@@ -119,7 +119,7 @@ fn follow_moved_checks<'a>(edits: &mut [Edit<'a>], additions: &mut [Addition<'a>
 impl<'a> Edit<'a> {
     fn new(old: &'a TestFacts, new: Option<&'a TestFacts>) -> Self {
         let matching = Matching::new(&old.checks, new.map_or(&[], |new| &new.checks));
-        Self { old, new, heirs: Vec::new(), matching }
+        Self { old, new, moved_to: Vec::new(), matching }
     }
 
     fn finish(&mut self, code: &CodeEdit) {
@@ -151,7 +151,7 @@ impl<'a> Edit<'a> {
     }
 
     fn at(&self, place: &'a Excerpt) -> Subject<'a> {
-        let test_after = self.new.or(self.heirs.first().copied()).map(|new| &new.outline.name);
+        let test_after = self.new.or(self.moved_to.first().copied()).map(|new| &new.outline.name);
         Subject { place, test_before: Some(&self.old.outline.name), test_after }
     }
 
@@ -166,7 +166,7 @@ impl<'a> Edit<'a> {
             checks_intact: checks_intact && new.is_some_and(|new| self.changed_step(new).is_none()),
         };
         let successors: Vec<_> =
-            self.new.iter().chain(&self.heirs).map(|&new| change(Some(new))).collect();
+            self.new.iter().chain(&self.moved_to).map(|&new| change(Some(new))).collect();
         if successors.is_empty() { vec![change(None)] } else { successors }
     }
 
@@ -216,12 +216,12 @@ impl<'a> Edit<'a> {
 
     fn removed(&self, change: &Change, removals: &Removals) -> Option<Finding> {
         let gone = self.with_fate(&[Fate::Gone]);
-        if !self.heirs.is_empty() && 2 * gone.len() <= self.outcomes().count() {
-            return self.checks_removed(&gone, &self.heirs[0].declaration);
+        if !self.moved_to.is_empty() && 2 * gone.len() <= self.outcomes().count() {
+            return self.checks_removed(&gone, &self.moved_to[0].declaration);
         }
         if let Some(finding) = unreadable::as_hidden(self.old, change) {
             return Some(finding);
-        } else if removals.ran_a_dissolved_suite(self.old) {
+        } else if removals.ran_a_removed_suite(self.old) {
             return None;
         }
         let subject = Subject { test_after: None, ..self.at(&self.old.declaration) };
@@ -404,7 +404,7 @@ impl<'a> Edit<'a> {
 
     /// A call that the test still makes, but with other literals.
     fn changed_step(&self, new: &'a TestFacts) -> Option<(&'a Step, &'a Step)> {
-        if !self.heirs.is_empty() {
+        if !self.moved_to.is_empty() {
             return None;
         }
         let added: HashMap<_, _> = steps_only_in(new, self.old)
@@ -428,7 +428,7 @@ impl<'a> Edit<'a> {
             let (call, mut steps) = (site.text(), self.new.iter().flat_map(|new| &new.steps));
             steps.any(|step| step.written.text() == call)
         };
-        let Shown { place, before, after } = show(outcome, is_still_called);
+        let BeforeAndAfter { place, before, after } = show(outcome, is_still_called);
         make(self.at(place.unwrap_or(fallback))).showing(Some(before), after)
     }
 }

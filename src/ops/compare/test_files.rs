@@ -44,7 +44,8 @@ pub fn read(modules: &mut Modules, change: &mut Change, too_large: Vec<String>) 
 
 /// The unchanged tests that a new special case, a removed test or a snapshot may have to do with.
 pub fn read_others(modules: &mut Modules, change: &Change) -> Result<Vec<TestFacts>> {
-    let (like, texts): (Vec<_>, BTreeSet<_>) = audit::telling_texts(change).into_iter().unzip();
+    let (like, texts): (Vec<_>, BTreeSet<_>) =
+        audit::texts_to_search_for(change).into_iter().unzip();
     let mut paths = unchanged_with(modules, change, texts, &like, MAX_OTHER_TEST_FILES)?;
     let snapshots =
         change.files.iter().filter(|file| file.role == Role::Snapshot && file.before.is_some());

@@ -25,6 +25,10 @@ pub struct Language {
     pub check_words: &'static [&'static str],
     /// Parts of the names of the calls by which a class may skip the tests that it passes on.
     pub skip_words: &'static [&'static str],
+    /// The calls that only tell a person something.
+    pub logging: &'static str,
+    /// What a method calls its own object or class.
+    pub self_names: &'static str,
     pub under_test: UnderTest,
 }
 

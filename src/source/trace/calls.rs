@@ -7,17 +7,13 @@ use super::scopes::{Closure, Value};
 use super::tracer::Tracer;
 use super::values;
 use crate::model::facts::{Claim, Demand, Step};
+use crate::model::names::is_listed;
 use crate::model::term::{CLASS_FIELD, Form, Term};
 use crate::source::code::{Call, Code, FOR_SOME, Function, Mode, SPREAD};
 
 const MAX_CALL_DEPTH: usize = 8;
 /// A function that cannot be found is taken for a check if its name starts so.
 const CHECKING_VERBS: [&str; 6] = ["assert", "expect", "verify", "check", "should", "ensure"];
-/// Calls that only tell a person something.
-const LOGGING: [&str; 13] = [
-    "print", "println", "printf", "eprintln", "dbg", "log", "debug", "info", "warn", "Log", "Logf",
-    "Println", "Printf",
-];
 
 impl<'c> Tracer<'c> {
     pub(super) fn closure(&self, function: &'c Function) -> Closure<'c> {
@@ -74,7 +70,7 @@ impl<'c> Tracer<'c> {
         let result = self.within(|tracer| {
             let site = tracer.excerpt(call.span);
             tracer.at.call_site.get_or_insert(site);
-            tracer.at.is_unheeded |= helper.function.is_async && !is_awaited;
+            tracer.at.cannot_fail |= helper.function.is_async && !is_awaited;
             tracer.enter(helper, Some(&arguments))
         });
         // A method's result depends on its receiver, which is not followed.
@@ -111,7 +107,10 @@ impl<'c> Tracer<'c> {
             Code::Function(function) => return Some(self.closure(function)),
             Code::Name(name) => in_scope(name)?,
             Code::Compound(Form::Member(name), object) => {
-                let is_own = matches!(object.first()?.last_name(), Some("self" | "this" | "cls"));
+                let is_own = is_listed(
+                    object.first()?.last_name().unwrap_or_default(),
+                    self.module.language.self_names,
+                );
                 in_scope(name).filter(|_| is_own).or(self.methods.get(&**name))?
             }
             _ => return None,
@@ -196,7 +195,8 @@ impl<'c> Tracer<'c> {
     /// Notes a statement that is a call, whose arguments are the test's inputs.
     pub(super) fn note_step(&mut self, statement: &'c Code, value: &Term) {
         let Some(call) = statement.as_call() else { return };
-        if call.callee.last_name().is_some_and(|name| LOGGING.contains(&name)) {
+        if call.callee.last_name().is_some_and(|name| is_listed(name, self.module.language.logging))
+        {
             return;
         }
         self.flow.forget_assumptions();

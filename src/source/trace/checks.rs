@@ -14,7 +14,7 @@ impl<'c> Tracer<'c> {
     pub(super) fn assertion(&mut self, assertion: &'c Assertion) -> Term {
         let condition = self.run(&assertion.condition);
         if self.is_stubbed(assertion.span) {
-            self.unheeded(|tracer| {
+            self.ignoring_failures(|tracer| {
                 tracer.record(&condition, true, tracer.excerpt(assertion.span), assertion.mode)
             });
         } else if values::truth(&condition) == Some(false) && self.at.guard.is_some() {
@@ -59,7 +59,7 @@ impl<'c> Tracer<'c> {
         let Some((position, _)) = self.at.test else { return };
         let bypass = self.flow.bypass().or(Bypass::sometimes(self.at.condition.clone()));
         let standing = match bypass.extent {
-            _ if is_vacuous || self.at.is_unheeded || mode == Mode::Idle => Standing::Ineffective,
+            _ if is_vacuous || self.at.cannot_fail || mode == Mode::Idle => Standing::Ineffective,
             Skip::Always => Standing::Skipped,
             Skip::Conditional => Standing::Conditional,
             Skip::None => Standing::Enforced,

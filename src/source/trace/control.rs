@@ -45,7 +45,9 @@ impl<'c> Tracer<'c> {
             let is_chosen_by_data = is_varied && depends_on_variables(&branch.condition);
             if !is_chosen_by_data {
                 let before = self.flow.clone();
-                self.unheeded(|tracer| tracer.arm(arm(!holds), &condition, !holds, branch.span));
+                self.ignoring_failures(|tracer| {
+                    tracer.arm(arm(!holds), &condition, !holds, branch.span)
+                });
                 self.flow = before;
             }
             return self.within(|tracer| {
@@ -120,7 +122,7 @@ impl<'c> Tracer<'c> {
         };
         if rows.is_empty() && self.at.test.is_none() {
             // The tests in it are still declared, with nothing to check.
-            self.unheeded(|tracer| tracer.round(each, Term::nothing(), false));
+            self.ignoring_failures(|tracer| tracer.round(each, Term::nothing(), false));
         }
         let before = self.flow.skip.clone();
         let mut least: Option<Bypass> = None;

@@ -45,7 +45,7 @@ impl<'c> Tracer<'c> {
         }
         let outer_flow = self.flow.clone();
         // What keeps a test from being declared keeps it from running.
-        let undeclared = if self.at.is_unheeded {
+        let undeclared = if self.at.cannot_fail {
             Bypass::always(self.excerpt(test.span))
         } else {
             Bypass::sometimes(self.at.condition.clone())
@@ -124,7 +124,7 @@ impl<'c> Tracer<'c> {
         self.flow = outer_flow;
     }
 
-    pub(super) fn shut_out_unfocused(&mut self) {
+    pub(super) fn skip_unfocused(&mut self) {
         let Some(focus) = &self.focus else { return };
         for (position, test) in self.tests.iter_mut().enumerate() {
             if !self.focused.contains(&position) && test.outline.skip != Skip::Always {

@@ -66,7 +66,7 @@ pub struct Context<'c> {
     /// A row or an argument has chosen this branch.
     pub is_chosen_by_data: bool,
     pub is_callback: bool,
-    pub is_unheeded: bool,
+    pub cannot_fail: bool,
     pub is_focused: bool,
     pub is_helper_file: bool,
 }
@@ -86,7 +86,7 @@ impl<'c> Context<'c> {
             uncertain_from: None,
             is_chosen_by_data: false,
             is_callback: false,
-            is_unheeded: false,
+            cannot_fail: false,
             is_focused: false,
             is_helper_file: false,
         }
@@ -121,7 +121,7 @@ impl<'c> Tracer<'c> {
         self.at = Context::start(&self.module.file);
         self.open_function_scope(ScopeId::default());
         self.run(&self.module.code);
-        self.shut_out_unfocused();
+        self.skip_unfocused();
     }
 
     /// Takes in a helper file's functions and constants.
@@ -172,7 +172,7 @@ impl<'c> Tracer<'c> {
             Code::If(branch) => return self.branch(branch, &branch.otherwise),
             Code::Return(value, span) => return self.leave_function(value, *span),
             Code::Check(assertion) => return self.assertion(assertion),
-            Code::Unheeded(inner) => return self.unheeded(|tracer| tracer.run(inner)),
+            Code::CannotFail(inner) => return self.ignoring_failures(|tracer| tracer.run(inner)),
             Code::Unawaited(inner) => return self.unawaited(inner),
             Code::Assign(binding) => return self.assign(binding),
             Code::Declare(binding) => self.declare(binding),
@@ -206,9 +206,9 @@ impl<'c> Tracer<'c> {
         result
     }
 
-    pub(super) fn unheeded<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn ignoring_failures<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.within(|tracer| {
-            tracer.at.is_unheeded = true;
+            tracer.at.cannot_fail = true;
             work(tracer)
         })
     }
@@ -216,7 +216,7 @@ impl<'c> Tracer<'c> {
     fn unawaited(&mut self, code: &'c Code) -> Term {
         match code {
             Code::Check(check) if check.mode == Mode::Deferred => {
-                self.unheeded(|tracer| tracer.run(code))
+                self.ignoring_failures(|tracer| tracer.run(code))
             }
             Code::Call(call) => self.call(call, false),
             _ => self.run(code),

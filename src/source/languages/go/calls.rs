@@ -57,7 +57,7 @@ pub fn call(node: Syntax) -> Code {
             nodes[usize::from(has_handle)..].iter().copied().map(code).collect(),
             span,
         )
-        .unheeded_if(has_own_handle),
+        .cannot_fail_if(has_own_handle),
         ("Fatal" | "Fatalf" | "FailNow", _) => Code::Fail(span),
         ("Error" | "Errorf" | "Fail", _) if is_handle(owner) => Code::Fail(span),
         ("Skip" | "Skipf" | "SkipNow", _) if is_handle(owner) => Code::Skip(span),

@@ -81,7 +81,7 @@ pub fn translate(node: Syntax) -> Code {
         "assignment_statement" if node.field_text("left") == "_" => {
             let value = node.part("right");
             let is_never_called = matches!(value, Code::Function(_));
-            value.unheeded_if(is_never_called)
+            value.cannot_fail_if(is_never_called)
         }
         "assignment_statement" if node.field_text("operator") == "=" => {
             Code::assign(node.part("left"), node.part("right"))

@@ -25,6 +25,8 @@ pub const GO: Language = Language {
         "assert", "require.", "expect", "should", "fail", "fatal", "t.error", "panic", "verify",
     ],
     skip_words: &[],
+    logging: "print println Printf Println Log Logf log debug info warn",
+    self_names: "self this",
     under_test: UnderTest {
         definitions: &[
             "function_declaration",

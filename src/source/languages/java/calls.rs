@@ -52,7 +52,7 @@ pub fn call(node: Syntax) -> Code {
         },
         (_, "assertThrows" | "assertThrowsExactly") => match drop_message(2)[..] {
             [class, action, ..] => code(action)
-                .unheeded_if(catches_failures(class.text()))
+                .cannot_fail_if(catches_failures(class.text()))
                 .raises(Some(code(class)), None)
                 .checked(span),
             _ => Code::name(name).call(arguments(node), span),
@@ -243,7 +243,7 @@ pub fn fluent(node: Syntax) -> Option<Code> {
     if checks.is_empty() {
         return Some(subject.unasserted(span));
     }
-    Some(Code::Block(checks).unheeded_if(is_never_reported(start)))
+    Some(Code::Block(checks).cannot_fail_if(is_never_reported(start)))
 }
 
 /// Mockito's `verify(mock, how_often).call(…)`.

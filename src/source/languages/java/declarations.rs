@@ -130,7 +130,7 @@ fn method(node: Syntax, is_run: bool, is_junit3: bool) -> Code {
     for &(name, annotation) in &annotations {
         if let Some(class) = element(annotation, "expected").filter(|_| name == "Test") {
             body = body
-                .unheeded_if(catches_failures(class.text()))
+                .cannot_fail_if(catches_failures(class.text()))
                 .raises(Some(code(class)), None)
                 .checked(annotation.span());
         }

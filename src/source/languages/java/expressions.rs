@@ -47,7 +47,7 @@ pub fn translate(node: Syntax) -> Code {
             node.part("value")
         }
         "parenthesized_expression" | "class_literal" | "generic_type" | "switch_label" => first(),
-        "expression_statement" => first().unheeded_if(node.first().is_some_and(is_unfinished)),
+        "expression_statement" => first().cannot_fail_if(node.first().is_some_and(is_unfinished)),
         "unary_expression" => Code::unary(node.field_text("operator"), first()),
         "binary_expression" => {
             Code::binary(node.part("left"), node.field_text("operator"), node.part("right"))

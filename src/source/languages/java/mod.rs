@@ -26,6 +26,8 @@ pub const JAVA: Language = Language {
     has_script_tests: false,
     check_words: &["assert", "expect", "should", "fail", "verify"],
     skip_words: &["assume"],
+    logging: "print println printf log debug info warn",
+    self_names: "this",
     under_test: UnderTest {
         definitions: &[
             "method_declaration",

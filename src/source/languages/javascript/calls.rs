@@ -14,10 +14,12 @@ pub const CHECK_WORDS: &[&str] = &["assert", "expect", "should", "fail", "t.erro
 /// Chai's words that assert something without being called.
 const CHAI_PROPERTIES: &str = "true false null undefined ok exist empty NaN finite called calledOnce calledTwice rejected fulfilled";
 
-/// Those of AVA, tap and tape, on the test's context.
+/// AVA's and tap's, on the test's context.
 const CONTEXT_ASSERTIONS: &str = "is not true false truthy falsy assert deepEqual notDeepEqual like regex notRegex \
-    throws throwsAsync notThrows notThrowsAsync snapshot fail pass equal notEqual strictEqual same strictSame ok notOk match rejects \
-    equals isEqual strictEquals notEquals isNotEqual doesNotEqual isNot notStrictEqual notStrictEquals deepEquals \
+    throws throwsAsync notThrows notThrowsAsync snapshot fail pass equal notEqual strictEqual same strictSame ok notOk match rejects";
+
+/// Those that tape adds.
+const TAPE_ASSERTIONS: &str = "equals isEqual strictEquals notEquals isNotEqual doesNotEqual isNot notStrictEqual notStrictEquals deepEquals \
     notDeepEquals notSame isNotDeepEqual doesNotMatch doesNotThrow ifError";
 
 /// tape's other names for those.
@@ -183,14 +185,10 @@ pub fn call(node: Syntax) -> Code {
         Some(key) if key.kind() == "string" => literal::unquoted(key.text()),
         _ => callee.field("property").unwrap_or(callee).text(),
     });
-    let usual_name = SYNONYMS.iter().find(|(_, others)| is_listed(name, others));
-    let usual_name = usual_name.map_or(name, |(usual, _)| usual);
-    let is_contexts =
-        is_listed(usual_name, CONTEXT_ASSERTIONS) || is_listed(name, "plan skip comment");
     // The context is called `t` here, whatever the test calls it.
-    let is_on_context =
-        is_contexts && (matches!(owner, "t" | "st") || is_test_context(owner, node));
-    let (owner, name) = if is_on_context { ("t", usual_name) } else { (owner, name) };
+    let context_method = context_method(owner, name, node);
+    let is_on_context = context_method.is_some();
+    let (owner, name) = context_method.map_or((owner, name), |name| ("t", name));
     let nodes = node.arguments();
     let object = || callee.map(|callee| callee.part("object")).unwrap_or_default();
     match (owner, name, &nodes[..]) {
@@ -210,23 +208,27 @@ pub fn call(node: Syntax) -> Code {
         | ("this" | "t" | "ctx" | "context" | "", "skip" | "todo" | "pending", given) => given
             .first()
             .map_or(Code::Skip(span), |condition| Code::skip_if(code(*condition), span)),
-        ("t", "comment", _) => Code::Nothing,
-        ("test.step", "skip", _) => Code::other(arguments(node)).unheeded_if(true),
+        ("t", "comment", _) if is_on_context => Code::Nothing,
+        ("test.step", "skip", _) => Code::other(arguments(node)).cannot_fail_if(true),
         ("should.not", ..) => Code::matcher(name, arguments(node)).negated().checked(span),
         ("", "done" | "reject", [error]) if error.kind() != "null" => {
             Code::Block(vec![code(*error), Code::Throw(span)])
         }
-        ("console", "assert", _) => assertion("ok", &nodes, span).unheeded_if(true),
+        ("console", "assert", _) => assertion("ok", &nodes, span).cannot_fail_if(true),
         ("", "assert", _) => assertion("ok", &nodes, span),
         _ if owner.ends_with(".assert")
             || is_listed(owner, "assert assert.strict strict should") =>
         {
             assertion(name, &nodes, span)
         }
-        ("t", ..) if is_listed(name, CONTEXT_ASSERTIONS) => match skip_option(&nodes) {
-            Some(skip) => Code::branch(skip, Code::Nothing, assertion(name, &nodes, span), span),
-            None => assertion(name, &nodes, span),
-        },
+        ("t", ..) if is_on_context || is_listed(name, CONTEXT_ASSERTIONS) => {
+            match skip_option(&nodes) {
+                Some(skip) => {
+                    Code::branch(skip, Code::Nothing, assertion(name, &nodes, span), span)
+                }
+                None => assertion(name, &nodes, span),
+            }
+        }
         ("", ..) if is_listed(name, BARE_ASSERTIONS) => assertion(name, &nodes, span),
         // supertest
         (_, "expect", [_, ..]) => {
@@ -243,10 +245,21 @@ pub fn call(node: Syntax) -> Code {
             Code::matcher("matches", [code(*text), object()])
         }
         (_, "catch", [handler]) if is_function(handler) && !function(*handler).body.ends_test() => {
-            Code::other([object().unheeded_if(true), code(*handler)])
+            Code::other([object().cannot_fail_if(true), code(*handler)])
         }
         _ => node.part("function").call(arguments(node), span),
     }
+}
+
+/// The usual name of what is called, if it is a method of the test's context.
+fn context_method<'t>(owner: &str, name: &'t str, call: Syntax) -> Option<&'t str> {
+    let synonym = SYNONYMS.iter().find(|(_, others)| is_listed(name, others));
+    let name = synonym.map_or(name, |(usual, _)| usual);
+    let methods = [CONTEXT_ASSERTIONS, TAPE_ASSERTIONS, "plan skip comment"];
+    // A helper is handed the context under its usual names.
+    let is_handed_on = || is_listed(owner, "t st") && call.file_start().contains("tape");
+    let is_method = methods.iter().any(|methods| is_listed(name, methods));
+    (is_method && (is_handed_on() || is_test_context(owner, call))).then_some(name)
 }
 
 /// The condition in tape's `t.ok(value, 'message', { skip: true })`.
@@ -272,7 +285,7 @@ fn always_true(condition: Syntax, span: Span) -> Option<Code> {
     let name = condition.field_text("property");
     let is_sinons = is_listed(name, SPY_METHODS) && condition.file_start().contains("sinon");
     is_sinons
-        .then(|| Code::matcher(name, [condition.part("object")]).checked(span).unheeded_if(true))
+        .then(|| Code::matcher(name, [condition.part("object")]).checked(span).cannot_fail_if(true))
 }
 
 fn assertion(name: &str, arguments: &[Syntax], span: Span) -> Code {

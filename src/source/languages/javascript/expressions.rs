@@ -220,5 +220,5 @@ fn statement(node: Syntax) -> Code {
             rest.contains("await ") || signs.iter().any(|sign| test.text().contains(sign))
         })
     };
-    Code::Unawaited(Box::new(code(node).unheeded_if(is_later && !is_waited_for())))
+    Code::Unawaited(Box::new(code(node).cannot_fail_if(is_later && !is_waited_for())))
 }

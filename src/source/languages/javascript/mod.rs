@@ -26,6 +26,8 @@ pub const JAVASCRIPT: Language = Language {
     has_script_tests: true,
     check_words: CHECK_WORDS,
     skip_words: &[],
+    logging: "print log debug info warn",
+    self_names: "this self",
     under_test: UnderTest {
         definitions: &[
             "function_declaration",

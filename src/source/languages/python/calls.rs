@@ -12,13 +12,13 @@ pub fn within(item: Syntax, body: Code, span: Span) -> Code {
     let name = manager.field_text("function").rsplit('.').next().unwrap_or_default();
     let is_caught = catches_failures(manager.field_text("arguments"));
     match name {
-        "suppress" => body.unheeded_if(is_caught),
+        "suppress" => body.cannot_fail_if(is_caught),
         "subTest" => Code::Test(Box::new(Titled { span, body, ..Titled::default() })),
         _ if manager.field_text("function").contains("patch") => {
             Code::Block(vec![code(manager), body])
         }
         _ if expects_error(name) => {
-            let check = raises(name, &arguments(manager), body.unheeded_if(is_caught));
+            let check = raises(name, &arguments(manager), body.cannot_fail_if(is_caught));
             Code::assign(variable, check.checked(span))
         }
         _ => Code::Block(vec![Code::assign(variable, code(manager)), body]),
@@ -141,7 +141,7 @@ pub fn always_true(condition: Syntax, span: Span) -> Option<Code> {
     };
     (is_made_up && is_on_a_mock()).then(|| {
         let operands = [attribute.part("object")].into_iter().chain(arguments(condition));
-        Code::matcher(name, operands).checked(span).unheeded_if(true)
+        Code::matcher(name, operands).checked(span).cannot_fail_if(true)
     })
 }
 

@@ -23,6 +23,8 @@ pub const PYTHON: Language = Language {
     has_script_tests: false,
     check_words: &["assert", "expect", "should", "fail", "verify"],
     skip_words: &["skipTest", "SkipTest", "pytest.skip", "assume"],
+    logging: "print log debug info warn",
+    self_names: "self cls",
     under_test: UnderTest {
         definitions: &[
             "function_definition",

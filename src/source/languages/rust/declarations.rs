@@ -120,7 +120,7 @@ fn test(item: Syntax, attributes: Attributes) -> Code {
     if let Some((message, span)) = attributes.panic {
         // Any failure is then a pass, so its own checks prove nothing.
         let is_caught = message.is_none();
-        body = body.unheeded_if(is_caught).raises(None, message).checked(span);
+        body = body.cannot_fail_if(is_caught).raises(None, message).checked(span);
     }
     if !attributes.rows.is_empty() {
         let mut patterns: Vec<_> =

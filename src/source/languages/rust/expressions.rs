@@ -178,7 +178,7 @@ fn call(node: Syntax) -> Code {
             callee.call(arguments, span).known_to_check()
         }
         _ if callee.last_name() == Some("catch_unwind") => {
-            callee.call(vec![Code::other(arguments).unheeded_if(true)], span)
+            callee.call(vec![Code::other(arguments).cannot_fail_if(true)], span)
         }
         _ if node.field_text("function") == "String::from" && arguments.len() == 1 => {
             arguments.remove(0)
@@ -203,5 +203,5 @@ fn dropped(node: Syntax) -> Code {
     }
     // A panic in a thread that nobody joins fails no test.
     let is_detached = node.field_text("function").ends_with("::spawn");
-    Code::Unawaited(Box::new(code(node).unheeded_if(is_detached)))
+    Code::Unawaited(Box::new(code(node).cannot_fail_if(is_detached)))
 }

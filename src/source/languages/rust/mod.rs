@@ -25,6 +25,8 @@ pub const RUST: Language = Language {
     has_script_tests: false,
     check_words: CHECK_WORDS,
     skip_words: &[],
+    logging: "print println eprintln log debug info warn",
+    self_names: "self",
     under_test: UnderTest {
         definitions: &[
             "function_item",
