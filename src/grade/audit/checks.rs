@@ -9,8 +9,8 @@ use super::claims::{
 };
 use super::code::CodeEdit;
 use super::fate::{
-    Fate, is_flipped, of_both, of_error, of_inputs, of_part, of_shift, of_summary, of_whole,
-    with_standing,
+    Fate, is_flipped, of_both, of_error, of_inputs, of_mock, of_part, of_shift, of_summary,
+    of_whole, with_standing,
 };
 use super::strength::{self, Precision, precision};
 use crate::model::facts::{Check, Claim, Demand};
@@ -125,6 +125,13 @@ impl<'a> Matching<'a> {
         self.pair_by(
             |check| Some(digest(&check.claim.demand)),
             |_, new| (new.demand == Demand::Equals(new.subject.clone())).then_some(Fate::Kept),
+        );
+        self.pair_by(
+            |check| {
+                let subject = &check.claim.subject;
+                Some(digest(strength::owners(subject).last().unwrap_or(subject)))
+            },
+            of_mock,
         );
         self.fresh.extend(conditions);
         self.pair_by(|check| Some(check.claim.digest()), |_, _| Some(Fate::Kept));

@@ -113,6 +113,22 @@ pub fn of_part(old: &Claim, new: &Claim) -> Option<Fate> {
         .then_some(Fate::Loosened)
 }
 
+/// The old one says how often or with what a mock was called, and the new one only that something
+/// of the mock is true, as `send.called` or `send.mock.calls` is.
+pub fn of_mock(old: &Claim, new: &Claim) -> Option<Fate> {
+    let Demand::Equals(calls) = &old.demand else { return None };
+    let is_any = |part: &Term| *part.form() == Form::Wildcard;
+    // Calls are a count and arguments, and one claim gives just one of the two.
+    let is_about_calls = matches!((calls.form(), calls.parts()), (Form::List, [count, with]) if is_any(count) != is_any(with));
+    let Form::Member(name) = new.subject.form() else { return None };
+    let gives_a_count = name.strip_prefix("called").is_some_and(|times| !times.is_empty());
+    (is_about_calls
+        && new.demand == Demand::Truthy
+        && !gives_a_count
+        && strength::owners(&new.subject).any(|owner| *owner == old.subject))
+    .then_some(Fate::Loosened)
+}
+
 /// The old one is on an error or a part of it, and the new one on the call that gives the error.
 pub fn of_error(old: &Claim, new: &Claim) -> Option<Fate> {
     if !old.subject.walk().skip(1).any(|part| *part == new.subject) {

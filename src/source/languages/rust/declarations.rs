@@ -6,9 +6,16 @@ use crate::model::names::is_listed;
 use crate::source::code::{Code, Function, Span, Titled};
 use crate::source::syntax::{Syntax, code};
 
-/// Only items that exist for tests are kept: the code under test is not followed. `folder` holds
-/// the files of the modules that are declared here.
-pub fn items(list: Syntax, is_for_tests: bool, folder: &str) -> Code {
+/// Where the files of modules are looked for, each with its `/`.
+#[derive(Clone, Copy, Default)]
+pub struct Folders<'a> {
+    pub by_name: &'a str,
+    /// For a module with a `#[path]`.
+    pub by_path: &'a str,
+}
+
+/// Only items that exist for tests are kept: the code under test is not followed.
+pub fn items(list: Syntax, is_for_tests: bool, folders: Folders) -> Code {
     let (mut statements, mut attributes) = (Vec::new(), Attributes::default());
     for item in list.children() {
         match item.kind() {
@@ -21,7 +28,7 @@ pub fn items(list: Syntax, is_for_tests: bool, folder: &str) -> Code {
                 let attributes = std::mem::take(&mut attributes);
                 let is_for_tests = is_for_tests || attributes.is_for_tests;
                 statements.extend(
-                    translate_item(item, attributes, is_for_tests, folder).into_statements(),
+                    translate_item(item, attributes, is_for_tests, folders).into_statements(),
                 );
             }
         }
@@ -29,15 +36,31 @@ pub fn items(list: Syntax, is_for_tests: bool, folder: &str) -> Code {
     Code::Block(statements)
 }
 
-fn translate_item(item: Syntax, attributes: Attributes, is_for_tests: bool, folder: &str) -> Code {
+fn translate_item(
+    item: Syntax,
+    attributes: Attributes,
+    is_for_tests: bool,
+    folders: Folders,
+) -> Code {
     let (title, span) = (item.field_text("name").to_owned(), item.span());
     match (item.kind(), item.field("body")) {
         ("function_item", _) if attributes.is_test => test(item, attributes),
         ("mod_item", body) => {
+            let stem = format!("{}{title}", folders.by_name);
             let body = match body {
-                Some(body) => items(body, is_for_tests, &format!("{folder}{title}/")),
+                Some(body) => {
+                    let inner = &format!("{stem}/");
+                    items(body, is_for_tests, Folders { by_name: inner, by_path: inner })
+                }
                 None => Code::Submodule {
-                    paths: vec![format!("{folder}{title}.rs"), format!("{folder}{title}/mod.rs")],
+                    paths: match &attributes.path {
+                        // Only a path inside the worktree can be read.
+                        Some(path) if path.starts_with('/') || path.contains("..") => Vec::new(),
+                        Some(path) => {
+                            vec![format!("{}{}", folders.by_path, path.trim_start_matches("./"))]
+                        }
+                        None => vec![format!("{stem}.rs"), format!("{stem}/mod.rs")],
+                    },
                     is_for_tests: is_for_tests || title.contains("test"),
                 },
             };
@@ -54,7 +77,7 @@ fn translate_item(item: Syntax, attributes: Attributes, is_for_tests: bool, fold
             item.first().map(|inner| declared_by_macro(inner, attributes)).unwrap_or_default()
         }
         ("macro_definition", _) => definition(item),
-        ("impl_item", Some(body)) => items(body, is_for_tests, folder),
+        ("impl_item", Some(body)) => items(body, is_for_tests, folders),
         ("function_item" | "const_item" | "static_item", _) if is_for_tests => code(item),
         _ => Code::Nothing,
     }
@@ -68,6 +91,7 @@ struct Attributes {
     /// With the message that is expected, if one is.
     panic: Option<(Option<Code>, Span)>,
     rows: Vec<Code>,
+    path: Option<String>,
 }
 
 impl Attributes {
@@ -81,6 +105,7 @@ impl Attributes {
             .map_or(path.rsplit("::").next().unwrap_or(path), |_| "case")
         {
             "ignore" => self.skips.push(Code::Skip(span)),
+            "path" => self.path = message().and_then(|path| Some(path.as_text()?.to_owned())),
             "should_panic" => self.panic = Some((message(), span)),
             "cfg" => {
                 self.is_for_tests |= attribute.text().contains("test");
@@ -148,7 +173,7 @@ fn declared_by_macro(node: Syntax, attributes: Attributes) -> Code {
         // `x in 0..9` becomes a parameter of the same length.
         let as_items = inside(tokens).replace(" in ", " :  ");
         return tokens
-            .reparse(["", &as_items, ""], |root| Some(items(root, true, "")))
+            .reparse(["", &as_items, ""], |root| Some(items(root, true, Folders::default())))
             .unwrap_or_default();
     }
     let declares_test = name.contains("test")

@@ -5,7 +5,7 @@ mod expressions;
 mod macros;
 mod parts;
 
-use self::declarations::items;
+use self::declarations::{Folders, items};
 use self::macros::CHECK_WORDS;
 use super::folders::{folders, is_among_tests, is_for_helpers};
 use super::language::{Language, Translation, UnderTest, split_answer};
@@ -89,17 +89,13 @@ fn translate(root: Syntax, path: &str) -> Translation {
             [format!("{folder}{module}.rs"), format!("{folder}{module}/mod.rs")]
         })
     };
+    let by_path = &path[..path.len() - name.len()];
+    let by_name = match name.trim_end_matches(".rs") {
+        "lib" | "main" | "mod" => by_path,
+        stem => &format!("{by_path}{stem}/"),
+    };
     Translation {
-        code: items(root, is_test_file, &module_folder(path)),
+        code: items(root, is_test_file, Folders { by_name, by_path }),
         imports: modules.flat_map(locations).collect(),
-    }
-}
-
-/// The folder in which the file's `mod name;` lines are looked up, with its `/`.
-fn module_folder(path: &str) -> String {
-    let (folder, name) = path.split_at(path.len() - file_name(path).len());
-    match name.trim_end_matches(".rs") {
-        "lib" | "main" | "mod" => folder.to_owned(),
-        stem => format!("{folder}{stem}/"),
     }
 }
