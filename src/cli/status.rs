@@ -23,10 +23,17 @@ struct Overview {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct SetUp {
     client: &'static str,
     server: Option<Program>,
     hook: Option<Program>,
+    /// `init` would change the hook.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    hook_outdated: bool,
+    /// The file that keeps the client from running the hook.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hook_switched_off_by: Option<String>,
     /// Why its settings cannot be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     problem: Option<String>,
@@ -39,22 +46,26 @@ struct Program {
 }
 
 pub fn run(ws: &Workspace, format: Format) -> Result<()> {
-    let of_project = Client::VARIANTS.iter().map(|&it| (it.into(), init::set_up(it, ws.root())));
-    let found = of_project.chain([("claude --user", init::set_up_for_user())]);
-    let clients =
-        found.filter_map(|(client, found)| SetUp::new(client, found, ws.root())).collect();
+    let root = ws.root();
+    let of_project =
+        |&client: &Client| SetUp::new(client.into(), client, init::set_up(client, root), root);
+    let of_user = SetUp::new("claude --user", Client::Claude, init::set_up_for_user(), root);
+    let clients = Client::VARIANTS.iter().filter_map(of_project).chain(of_user).collect();
     output::either(format, &Overview { clients, status: ops::status(ws)? }, Overview::text)
 }
 
 impl SetUp {
     /// None for a client that is not set up.
-    fn new(client: &'static str, found: Result<Found>, root: &Path) -> Option<Self> {
+    fn new(name: &'static str, client: Client, found: Result<Found>, root: &Path) -> Option<Self> {
         let problem = found.as_ref().err().map(ToString::to_string);
         let found =
             Some(found.unwrap_or_default()).filter(|it| problem.is_some() || !it.is_nothing())?;
         let program = |command: String| Program { found: init::can_start(&command, root), command };
+        let switch = found.hook.as_ref().and_then(|_| init::switched_off_by(client, root));
         Some(Self {
-            client,
+            client: name,
+            hook_outdated: found.hook.is_some() && found.lacks_current_hook,
+            hook_switched_off_by: switch.map(|file| file.display().to_string()),
             server: found.server.map(program),
             hook: found.hook.map(program),
             problem,
@@ -67,7 +78,14 @@ impl SetUp {
             Some(Program { found: true, .. }) => format!("{what} set"),
             Some(Program { command, .. }) => format!("{what} cannot find {}", quote(command)),
         };
-        let both = || format!("{}, {}", part("server", &self.server), part("hook", &self.hook));
+        let mut hook = match &self.hook_switched_off_by {
+            Some(file) => format!("hook switched off by {}", quote(file)),
+            None => part("hook", &self.hook),
+        };
+        if self.hook_outdated {
+            hook += &format!(" (out of date: run `shipgate init {}`)", self.client);
+        }
+        let both = || format!("{}, {hook}", part("server", &self.server));
         format!("{}: {}", self.client, self.problem.clone().unwrap_or_else(both))
     }
 }

@@ -11,6 +11,7 @@ use quick_xml::escape::escape;
 use tempfile::TempDir;
 
 use super::fresh::Watched;
+use super::package_json::PackageJson;
 use super::process::{self, Group, Interrupts};
 use super::step::{self, Record};
 use super::temporary::{self, Temporary};
@@ -71,10 +72,28 @@ pub struct Finished {
     pub was_interrupted: bool,
     /// The end of its output, if it went wrong and no failed test says why.
     pub output_tail: Option<String>,
+    /// It succeeded, but neither started a known runner nor left a report.
+    pub is_unfollowed: bool,
 }
 
 /// Why there is no report to grade, as the end of a sentence about the command.
-struct Lack(String);
+#[derive(Debug, thiserror::Error)]
+enum Lack {
+    #[error(
+        "neither ran tests with a known runner nor printed a report. If it writes one, name that as \
+         `report` of its suite in shipgate.toml."
+    )]
+    NoRunner,
+    #[error("{0}")]
+    Report(String),
+}
+
+impl Job {
+    fn names_a_runner(&self) -> bool {
+        let package = PackageJson::nearest(&self.cwd).unwrap_or_default();
+        !package.runners_in(&self.command.to_string()).is_empty()
+    }
+}
 
 impl Execution {
     pub fn prepare() -> io::Result<Self> {
@@ -124,9 +143,13 @@ impl Execution {
         let exit_code = true_exit_code(own_code, &records);
         let (mut reports, lack) = self.gather(&records, declared, progress)?;
         let cases = || reports.iter().flat_map(|report| &report.cases);
+        let is_unfollowed = matches!(lack, Some(Lack::NoRunner))
+            && exit_code == 0
+            && !was_interrupted
+            && !job.names_a_runner();
         let fault = match lack {
             _ if was_interrupted => Some((INTERRUPTED, "was interrupted.".to_owned())),
-            Some(Lack(lack)) => Some((TEST_RUN, format!("exited with {exit_code}, and {lack}"))),
+            Some(lack) => Some((TEST_RUN, format!("exited with {exit_code}, and {lack}"))),
             None => None,
         };
         let has_failure = cases().any(|case| case.outcome.failure().is_some());
@@ -142,7 +165,7 @@ impl Execution {
             reports.push(self.fault(id, &message, progress)?);
         }
         let output_tail = (is_unexplained && !tail.is_empty()).then_some(tail);
-        Ok(Finished { reports, exit_code, was_interrupted, output_tail })
+        Ok(Finished { reports, exit_code, was_interrupted, output_tail, is_unfollowed })
     }
 
     /// Leaves the log, and returns its path.
@@ -186,7 +209,7 @@ impl Execution {
             }
             return Ok(match read(&self.path(LOG), progress) {
                 Ok(output) => (output, None),
-                Err(_) => (reports, Some(Lack(NO_RUNNER.to_owned()))),
+                Err(_) => (reports, Some(Lack::NoRunner)),
             });
         };
         let written = match watched.written_file() {
@@ -202,9 +225,11 @@ impl Execution {
                     reports = declared;
                 }
             }
-            Some(Err(error)) => lack = Some(Lack(format!("its report cannot be used: {error}."))),
+            Some(Err(error)) => {
+                lack = Some(Lack::Report(format!("its report cannot be used: {error}.")))
+            }
             None if is_empty_handed => {
-                lack = Some(Lack(format!("wrote no report to {}.", quote(place))))
+                lack = Some(Lack::Report(format!("wrote no report to {}.", quote(place))))
             }
             None => {}
         }
@@ -232,9 +257,6 @@ impl Execution {
     }
 }
 
-const NO_RUNNER: &str = "neither ran tests with a known runner nor printed a report. If it writes \
-                         one, name that as `report` of its suite in shipgate.toml.";
-
 /// A pipe, a `;` or an `|| true` hides a runner's exit code from the shell, but not from its step.
 /// Other commands' codes count only where it is not known which of them is the runner.
 fn true_exit_code(own_code: i32, records: &[Option<Record>]) -> i32 {
@@ -253,14 +275,14 @@ fn true_exit_code(own_code: i32, records: &[Option<Record>]) -> i32 {
 
 fn reports_of_step(record: Option<&Record>, progress: &dyn Progress) -> Result<Vec<Report>, Lack> {
     match record {
-        None => {
-            Err(Lack("a command inside it did not start, or did not run to its end.".to_owned()))
-        }
+        None => Err(Lack::Report(
+            "a command inside it did not start, or did not run to its end.".to_owned(),
+        )),
         Some(Record::Runner { name, report: Some(path), .. }) => {
-            read(path, progress).map_err(|_| Lack(format!("{name} left no whole report.")))
+            read(path, progress).map_err(|_| Lack::Report(format!("{name} left no whole report.")))
         }
         Some(Record::Runner { name, needs_report: true, .. }) => {
-            Err(Lack(format!("{name} wrote no report.")))
+            Err(Lack::Report(format!("{name} wrote no report.")))
         }
         Some(_) => Ok(Vec::new()),
     }

@@ -297,6 +297,6 @@ fn a_decision_in_the_shell_asks_the_person_in_each_clients_form() {
     for command in
         ["shipgate run -- pytest -k accept", "shipgate verify --accept flaky", "pip freeze"]
     {
-        assert_eq!(answers(command), json!([null, null, null]), "{command}");
+        assert_eq!(answers(command), json!([null, null, "allow"]), "{command}");
     }
 }

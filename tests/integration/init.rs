@@ -143,6 +143,62 @@ fn status_names_a_hook_that_cannot_start_and_what_blocks() {
     );
 }
 
+#[test]
+fn status_says_when_a_hook_is_out_of_date_or_switched_off() {
+    let p = Project::new();
+    p.write(
+        ".claude/settings.json",
+        r#"{"hooks": {"Stop": [{"hooks": [{"command": "shipgate", "args": ["hook"]}]}]}}"#,
+    );
+    assert!(p.cli("status").stdout.contains("out of date: run `shipgate init claude`"));
+    for (client, file, switch) in [
+        ("claude", ".claude/settings.local.json", r#"{"disableAllHooks": true}"#),
+        ("codex", "../.codex/config.toml", "features.hooks = false"),
+        ("gemini", "../.gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#),
+        ("vscode", ".vscode/settings.json", r#"{"chat.useHooks": false, /* for now */}"#),
+    ] {
+        p.cli(&format!("init {client} --hook"));
+        let is_off =
+            || p.cli("status").stdout.contains(&format!("{client}: server set, hook switched off"));
+        assert!(!is_off() && !p.cli("status").stdout.contains("out of date"));
+        p.write(file, switch);
+        assert!(is_off(), "{client}");
+    }
+}
+
+#[test]
+fn copilot_and_cursor_get_answers_that_they_read() {
+    let p = Project::new();
+    let from_copilot = |event: &str, hook_dir: &str| {
+        let event = json!({"hook_event_name": event, "session_id": "one", "timestamp": "now"});
+        let input = std::fs::File::open(p.write("../event.json", event.to_string())).unwrap();
+        let variables =
+            [("COPILOT_PROJECT_DIR", p.root.to_str().unwrap()), ("COPILOT_HOOK_DIR", hook_dir)];
+        let done = p.shipgate().arg("hook").envs(variables).stdin(input).output().unwrap();
+        let first = done.stdout.split(|&byte| byte == b'\n').next().unwrap();
+        serde_json::from_slice::<Value>(first).unwrap_or_default()
+    };
+    p.write("shipgate.toml", "suites.default.command = 'pytest'");
+    p.commit();
+    assert!(from_copilot("SessionStart", "")["additionalContext"].text().contains(" run`"));
+    p.cli("init vscode --hook");
+    p.edit_code();
+    assert_eq!(from_copilot("Stop", ""), Value::Null, "the other file's hook answers");
+    assert_eq!(from_copilot("Stop", ".github/hooks")["decision"], "block");
+    from_copilot("UserPromptSubmit", ".github/hooks");
+    assert_eq!(from_copilot("Stop", ".github/hooks")["type"], "progress");
+
+    for (event, answer) in [
+        ("beforeShellExecution", json!({"permission": "allow"})),
+        ("beforeSubmitPrompt", json!({"continue": true})),
+    ] {
+        for id in ["one".to_owned(), "long".repeat(9999)] {
+            let event = json!({"hook_event_name": event, "conversation_id": id, "command": "ls"});
+            assert_eq!(p.cli_with_input("hook", &event.to_string()).json(), answer);
+        }
+    }
+}
+
 const HOOK_FILES: [(&str, &str); 5] = [
     ("claude", ".claude/settings.json"),
     ("codex", ".codex/hooks.json"),
@@ -226,6 +282,9 @@ fn codex_asks_also_where_an_option_comes_first() {
     p.cli("init codex");
     let rules = p.read(".codex/rules/shipgate.rules");
     assert!(rules.contains(r#""--format",["text","#) && !rules.contains(earlier), "{rules}");
+    let refusal = p.cli("--format none status").stderr;
+    let formats = refusal.split_once("possible values: ").unwrap().1.split(']').next().unwrap();
+    assert!(formats.split(", ").all(|it| rules.contains(&format!("--format={it}"))), "{formats}");
     p.cli("init codex --remove");
     assert_eq!(p.read(".codex/rules/shipgate.rules"), theirs);
 }

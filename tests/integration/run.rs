@@ -218,7 +218,23 @@ fn any_command_works_if_it_prints_a_report() {
     p.install("bats", "cat $REPORTS/tap/bats-green.tap; exit $1");
     assert_eq!(p.run_line("bats 0 | cat").status, 0);
     assert_eq!(p.run_line("bats 3 | cat").reply["suites"][0]["exitCode"], 3);
-    assert_eq!(p.run_line("echo all tests passed").first_failure(), "(test run)");
+    assert_eq!(p.run_line("echo some tests failed; false").first_failure(), "(test run)");
+}
+
+#[test]
+fn a_command_that_cannot_be_followed_gets_the_lines_that_make_it_work() {
+    let p = Bench::new();
+    let unknown = p.run("-- echo all tests passed");
+    assert!(unknown.status == 2 && unknown.reply["hint"].text().contains("\nreport = "));
+    assert_eq!(p.call("testrun.list", json!({}))["runs"], json!([]));
+
+    p.git("rm -rq tests");
+    p.write("web/package.json", r#"{"scripts": {"test": "ava"}}"#);
+    p.write("web/test.js", "");
+    p.install("npm", r#"[ "$*" != "test -- --tap" ] || cat $REPORTS/tap/bats-green.tap"#);
+    let refused = p.run("");
+    p.write("shipgate.toml", refused.reply["hint"].text().split_once("\n\n").unwrap().1);
+    assert_eq!(p.run("").reply["snapshot"]["verdict"], "pass");
 }
 
 #[test]

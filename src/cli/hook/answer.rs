@@ -8,9 +8,11 @@ const ASKING: &str = "This sets aside a check of Shipgate's, which is for you to
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
-    /// Also that of Codex and Gemini CLI.
+    /// Also that of Codex, which drops an answer that has any other field.
     Claude,
     Cursor,
+    Gemini,
+    /// Also that of Copilot CLI.
     Vscode,
 }
 
@@ -20,6 +22,9 @@ pub struct Answer {
     ruling: Option<Ruling>,
     #[serde(rename = "hookSpecificOutput", skip_serializing_if = "Option::is_none")]
     specific: Option<Specific>,
+    /// Copilot CLI reads it only here.
+    #[serde(rename = "additionalContext", skip_serializing_if = "Option::is_none")]
+    additional_context: Option<String>,
     /// Shown to the person, not to the agent.
     #[serde(rename = "systemMessage", skip_serializing_if = "Option::is_none")]
     system_message: Option<String>,
@@ -49,11 +54,23 @@ enum Specific {
 enum ForCursor {
     Start { additional_context: String },
     Prompt { r#continue: bool },
+    Allow { permission: &'static str },
     Ask { permission: &'static str, user_message: &'static str },
     Stop { followup_message: String },
 }
 
+/// A line of its own before the answer. It is all that Copilot CLI shows the person.
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "progress")]
+pub struct Progress {
+    message: String,
+}
+
 impl Answer {
+    pub fn as_progress(&self) -> Option<Progress> {
+        Some(Progress { message: self.system_message.clone()? })
+    }
+
     pub fn for_the_person(message: Option<String>) -> Self {
         Self { system_message: message, ..Self::default() }
     }
@@ -72,32 +89,49 @@ impl From<ForCursor> for Answer {
 }
 
 impl Dialect {
-    pub fn at_start(self, additional_context: String) -> Answer {
+    /// The answer that changes nothing. Cursor blocks an action whose answer lacks its field.
+    pub fn without_objection(self, event: &str) -> Option<Answer> {
+        (self == Self::Cursor).then(|| match event {
+            "beforeShellExecution" => ForCursor::Allow { permission: "allow" }.into(),
+            "beforeSubmitPrompt" => ForCursor::Prompt { r#continue: true }.into(),
+            _ => Answer::default(),
+        })
+    }
+
+    pub fn at_start(self, briefing: String) -> Answer {
         match self {
-            Self::Cursor => ForCursor::Start { additional_context }.into(),
-            Self::Claude | Self::Vscode => Specific::SessionStart { additional_context }.into(),
+            Self::Cursor => ForCursor::Start { additional_context: briefing }.into(),
+            _ => self.briefed(
+                &briefing,
+                Specific::SessionStart { additional_context: briefing.clone() },
+            ),
         }
     }
 
     /// Cursor's prompt hook can tell the agent nothing.
-    pub fn at_prompt(self, is_gemini: bool, briefing: Option<String>) -> Option<Answer> {
-        Some(match (self, briefing) {
-            (Self::Cursor, _) => ForCursor::Prompt { r#continue: true }.into(),
-            (_, briefing) if is_gemini => {
-                Specific::BeforeAgent { additional_context: briefing? }.into()
-            }
-            (_, briefing) => Specific::UserPromptSubmit { additional_context: briefing? }.into(),
-        })
+    pub fn at_prompt(self, briefing: &str) -> Option<Answer> {
+        let additional_context = briefing.to_owned();
+        let specific = match self {
+            Self::Cursor => return None,
+            Self::Gemini => Specific::BeforeAgent { additional_context },
+            Self::Claude | Self::Vscode => Specific::UserPromptSubmit { additional_context },
+        };
+        Some(self.briefed(briefing, specific))
+    }
+
+    fn briefed(self, briefing: &str, specific: Specific) -> Answer {
+        let additional_context = (self == Self::Vscode).then(|| briefing.to_owned());
+        Answer { additional_context, ..specific.into() }
     }
 
     /// Has the client ask the person before it runs a command.
     pub fn ask(self) -> Answer {
         match self {
-            Self::Claude => {
+            Self::Gemini => {
                 Answer { ruling: Some(Ruling::Ask { reason: ASKING }), ..Answer::default() }
             }
             Self::Cursor => ForCursor::Ask { permission: "ask", user_message: ASKING }.into(),
-            Self::Vscode => Specific::PreToolUse {
+            Self::Claude | Self::Vscode => Specific::PreToolUse {
                 permission_decision: "ask",
                 permission_decision_reason: ASKING,
             }

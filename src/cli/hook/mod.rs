@@ -3,6 +3,7 @@
 mod answer;
 
 use std::io::{self, Read};
+use std::panic;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
@@ -12,7 +13,8 @@ use serde_json::Value;
 
 use self::answer::{Answer, Dialect};
 use super::args::Cli;
-use super::{init, output};
+use super::init::{self, Client};
+use super::output;
 use crate::grade::turns::Opening;
 use crate::model::error::{ErrorCode, Result};
 use crate::model::ids::Label;
@@ -32,7 +34,7 @@ struct Event {
     background_tasks: Option<Vec<Task>>,
     /// Its shape is each tool's own.
     tool_input: Option<Value>,
-    /// Only VS Code and Gemini CLI send one.
+    /// Only VS Code, Copilot CLI and Gemini CLI send one.
     timestamp: Option<IgnoredAny>,
     /// This and the fields below are Cursor's.
     conversation_id: Option<String>,
@@ -49,13 +51,45 @@ struct Task {
 
 /// Whatever goes wrong, the agent is let go. `is_users` for the hook that is set for every project.
 pub fn run(is_users: bool) {
-    let answer = read_event().and_then(|event| event.answer(is_users)).unwrap_or_else(|error| {
-        tracing::warn!("the hook checked nothing: {error}");
-        Some(Answer::for_the_person(wording::for_the_person(&[wording::unchecked(&error)])))
+    let event = read_event();
+    let neutral =
+        event.as_ref().ok().and_then(|it| it.dialect().without_objection(&it.hook_event_name));
+    // Some clients take the exit status of a panic for a refusal.
+    let answer = event.and_then(|event| {
+        let crashed = |_| Err(ErrorCode::Internal.with("The hook crashed."));
+        panic::catch_unwind(|| event.answer(is_users)).unwrap_or_else(crashed)
     });
-    if let Some(Err(error)) = answer.as_ref().map(output::json) {
+    let answer = match answer {
+        Ok(answer) => answer.or(neutral),
+        Err(error) => {
+            tracing::warn!("the hook checked nothing: {error}");
+            let told = wording::for_the_person(&[wording::unchecked(&error)]);
+            neutral.or(Some(Answer::for_the_person(told)))
+        }
+    };
+    if let Some(Err(error)) = answer.as_ref().map(print) {
         tracing::warn!("{error}");
     }
+}
+
+fn print(answer: &Answer) -> Result<()> {
+    if let Some(progress) = answer.as_progress().filter(|_| copilot_project().is_some()) {
+        output::json(&progress)?;
+    }
+    output::json(answer)
+}
+
+/// Copilot CLI sets this for its hooks.
+fn copilot_project() -> Option<PathBuf> {
+    variable("COPILOT_PROJECT_DIR").map(PathBuf::from)
+}
+
+/// Copilot CLI runs the hooks in Claude Code's settings as well as those in `.github/hooks`, for
+/// which alone it names their folder. Only one of the two may answer.
+fn is_copilots_second_hook() -> bool {
+    let has_own =
+        |root: PathBuf| init::set_up(Client::Vscode, &root).is_ok_and(|it| it.hook.is_some());
+    variable("COPILOT_HOOK_DIR").is_none() && copilot_project().is_some_and(has_own)
 }
 
 fn read_event() -> Result<Event> {
@@ -77,7 +111,9 @@ impl Event {
     fn answer(&self, is_users: bool) -> Result<Option<Answer>> {
         let (dialect, directories) = (self.dialect(), self.directories());
         // The last is where Claude Code was started.
-        if is_users && directories.last().is_some_and(|it| init::has_claude_project_hook(it)) {
+        let has_project_hook =
+            || directories.last().is_some_and(|it| init::has_claude_project_hook(it));
+        if (is_users && has_project_hook()) || is_copilots_second_hook() {
             return Ok(None);
         }
         let conversation = Conversation {
@@ -87,12 +123,12 @@ impl Event {
             reaches_the_person: dialect != Dialect::Cursor,
         };
         let was_interrupted = self.status.as_deref().is_some_and(|status| status != "completed");
-        let answer = match self.hook_event_name.as_str() {
+        Ok(match self.hook_event_name.as_str() {
             "SessionStart" | "sessionStart" => {
                 conversation.opened(self.start())?.map(|briefing| dialect.at_start(briefing))
             }
-            event @ ("UserPromptSubmit" | "BeforeAgent" | "beforeSubmitPrompt") => {
-                dialect.at_prompt(event == "BeforeAgent", conversation.opened(self.prompt())?)
+            "UserPromptSubmit" | "BeforeAgent" | "beforeSubmitPrompt" => {
+                conversation.opened(self.prompt())?.and_then(|it| dialect.at_prompt(&it))
             }
             "BeforeTool" | "PreToolUse" | "beforeShellExecution" => {
                 self.shell_line().is_some_and(is_for_the_person).then(|| dialect.ask())
@@ -101,8 +137,7 @@ impl Event {
                 dialect.at_stop(conversation.stopping(&self.running_commands())?)
             }
             _ => None,
-        };
-        Ok(answer.or_else(|| (dialect == Dialect::Cursor).then(Answer::default)))
+        })
     }
 
     fn start(&self) -> Opening {
@@ -125,9 +160,10 @@ impl Event {
     fn dialect(&self) -> Dialect {
         if self.conversation_id.is_some() || self.hook_event_name.starts_with(char::is_lowercase) {
             Dialect::Cursor
-        } else if self.timestamp.is_some()
-            && matches!(&*self.hook_event_name, "Stop" | "PreToolUse")
-        {
+        } else if matches!(&*self.hook_event_name, "BeforeTool" | "BeforeAgent" | "AfterAgent") {
+            Dialect::Gemini
+        } else if self.timestamp.is_some() {
+            // Gemini CLI's start looks the same, and takes the same answer.
             Dialect::Vscode
         } else {
             Dialect::Claude

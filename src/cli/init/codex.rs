@@ -1,15 +1,14 @@
 //! Codex's two files that are not JSON: its servers, and its rules for commands.
 
-use clap::ValueEnum;
 use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, Table, value};
 
 use super::client::{COMMANDS_FOR_THE_PERSON, VARIABLES};
 use super::edit::{Merged, Misshapen};
 use super::program::{self, NAME};
-use crate::cli::args::Format;
 
 const SERVERS: &str = "mcp_servers";
+const FORMATS: [&str; 5] = ["text", "json", "markdown", "html", "github"];
 
 pub fn add_server(settings: &mut DocumentMut, program: &str) -> Merged {
     let earlier = written_server(settings);
@@ -57,13 +56,11 @@ pub fn written_server(settings: &DocumentMut) -> Option<String> {
 /// before the subcommand has a rule of its own, and `--root DIR` asks whatever follows it.
 pub fn with_rules(text: &str, program: &str) -> String {
     let (program, commands) = (program::spellings(program), COMMANDS_FOR_THE_PERSON);
-    let formats = Format::value_variants().iter().filter_map(ValueEnum::to_possible_value);
-    let formats: Vec<_> = formats.map(|format| format.get_name().to_owned()).collect();
-    let joined: Vec<_> = formats.iter().map(|format| format!("--format={format}")).collect();
+    let joined = FORMATS.map(|format| format!("--format={format}"));
     // A list of strings is written in Starlark as in JSON.
     let patterns = [
         json!([program, commands]),
-        json!([program, "--format", formats, commands]),
+        json!([program, "--format", FORMATS, commands]),
         json!([program, joined, commands]),
         json!([program, "--root"]),
     ];

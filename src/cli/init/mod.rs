@@ -8,6 +8,7 @@ mod hook;
 mod program;
 mod setting;
 mod suites;
+mod switches;
 
 use std::path::{Path, PathBuf};
 
@@ -21,8 +22,9 @@ use self::files::SettingsFile;
 use self::program::NAME;
 pub use self::program::can_start;
 pub use self::setting::Found;
+pub use self::switches::switched_off_by;
 use crate::model::error::{Error, Result};
-use crate::ops::{Workspace, variable};
+use crate::ops::{self, Workspace};
 use crate::reply::Reply;
 
 #[derive(Args)]
@@ -85,7 +87,7 @@ fn additions(
     if !options.hook && !options.user && !is_hooked {
         files = files.into_iter().filter_map(SettingsFile::without_hook).collect();
     }
-    let program = program::for_settings();
+    let program = ops::own_name();
     let mut edits = files.iter().map(|it| it.add(root, &program)).collect::<Result<Vec<_>>>()?;
     let is_news_to_client = edits.iter().any(Edit::changes_anything);
     let (suites, mut remarks) = if options.user {
@@ -135,8 +137,7 @@ fn removals(
 }
 
 fn claude_folder() -> Result<PathBuf> {
-    let usual = || Some(std::env::home_dir()?.join(".claude"));
-    variable("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(usual).ok_or_else(|| {
+    switches::own_folder(Client::Claude).ok_or_else(|| {
         Error::bad_argument("--user", "there is no home directory; set CLAUDE_CONFIG_DIR")
     })
 }

@@ -7,14 +7,6 @@ use crate::runner;
 
 pub const NAME: &str = "shipgate";
 
-/// The bare name where a client will find that, since settings are often committed and shared.
-pub fn for_settings() -> String {
-    runner::own_path()
-        .ok()
-        .filter(|_| !runner::is_on_lasting_path(NAME))
-        .unwrap_or_else(ops::own_name)
-}
-
 /// Whether this word of a command is this program, or a package of it.
 pub fn is_own(word: &str) -> bool {
     let file = Path::new(word);

@@ -31,6 +31,8 @@ pub struct Found {
     pub server: Option<String>,
     /// At a stop.
     pub hook: Option<String>,
+    /// An event has no hook, or has one as an earlier version wrote it.
+    pub lacks_current_hook: bool,
     pub has_hand_written_entry: bool,
 }
 
@@ -157,7 +159,10 @@ impl Setting {
                     servers.get(NAME).is_some() && written_server(&servers, entry).is_none();
             }
             Self::Hook(hook) => {
-                for Listed { present: Present { program, form }, .. } in listed(hook, file) {
+                let own = listed(hook, file);
+                found.lacks_current_hook |= own.is_empty();
+                for Listed { present: Present { program, form }, .. } in own {
+                    found.lacks_current_hook |= form == Form::Outdated;
                     found.has_hand_written_entry |= form == Form::HandWritten;
                     if hook.moment == Moment::Stop {
                         found.hook = Some(program);

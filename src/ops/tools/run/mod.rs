@@ -26,6 +26,7 @@ use crate::ops::graded::Present;
 use crate::ops::observed::Observed;
 use crate::ops::{Graded, Workspace};
 use crate::reply::Reply;
+pub use crate::runner::own_name;
 use crate::runner::{Echo, Execution, Finished, Interrupts, TestCommand};
 use crate::worktree::git::Repo;
 
@@ -36,14 +37,6 @@ pub enum WhatToRun {
         words: Vec<String>,
         suite: Option<Suite>,
     },
-}
-
-/// This program as a shell finds it: by its bare name where that works, since settings that name it
-/// are often committed and shared.
-pub fn own_name() -> String {
-    const NAME: &str = env!("CARGO_PKG_NAME");
-    let own = env::current_exe().ok().filter(|_| which::which(NAME).is_err());
-    own.map_or(NAME.to_owned(), |own| dunce::simplified(&own).to_string_lossy().into_owned())
 }
 
 /// Whether a program of this name, without its folder, is this one.
@@ -105,16 +98,25 @@ pub fn run(ws: &mut Workspace, what: WhatToRun, options: &RunOptions) -> Result<
     let interrupts = Interrupts::catch().map_err(could_not_run)?;
     let launch =
         Launch { options, base: base.as_ref(), interrupts, is_store_a_copy: store_copy.is_some() };
-    let (mut last, mut suites) = (None, Vec::<SuiteRun>::new());
+    let (mut last, mut unfollowed, mut suites) = (None, None, Vec::<SuiteRun>::new());
     for planned in &plan {
         (options.tell)(&format!("Running {}: {}", planned.suite, planned.job.command));
         let before = seen.take().map_or_else(|| RunContext::here(ws), Ok)?;
-        let (graded, run) = launch.run_suite(ws, planned, &before)?;
+        let Some((graded, run)) = launch.run_suite(ws, planned, &before)? else {
+            unfollowed.get_or_insert(planned);
+            continue;
+        };
         last = Some(graded);
         suites.push(run);
         if suites.iter().any(|run| run.was_interrupted) {
             break;
         }
+    }
+    // Another suite's failure comes first.
+    if let Some(planned) =
+        unfollowed.filter(|_| suites.iter().all(|it| it.verdict != Verdict::Fail))
+    {
+        return Err(planned.cannot_follow(ws.root()));
     }
     let last = last.ok_or_else(|| ErrorCode::Internal.with("No suite was run."))?;
     // The last answer is the judgement of these files, unless an earlier suite has a failure to show.
@@ -142,16 +144,21 @@ struct Launch<'a> {
 }
 
 impl Launch<'_> {
+    /// `None` if its command succeeded, and left nothing to grade.
     fn run_suite(
         &self,
         ws: &Workspace,
         planned: &Planned,
         before: &RunContext,
-    ) -> Result<(Graded, SuiteRun)> {
+    ) -> Result<Option<(Graded, SuiteRun)>> {
         let (execution, echo) = (Execution::prepare().map_err(could_not_run)?, self.options.echo);
-        let Finished { reports, exit_code, was_interrupted, output_tail } = execution
-            .run(&planned.job, echo, &self.interrupts, &*ws.progress)
-            .map_err(could_not_run)?;
+        let Finished { reports, exit_code, was_interrupted, output_tail, is_unfollowed } =
+            execution
+                .run(&planned.job, echo, &self.interrupts, &*ws.progress)
+                .map_err(could_not_run)?;
+        if is_unfollowed {
+            return Ok(None);
+        }
         let is_own_command = planned.is_declared_command && !was_interrupted;
         let log =
             (echo == Echo::Off).then(|| execution.keep_log()).transpose().map_err(could_not_run)?;
@@ -187,7 +194,7 @@ impl Launch<'_> {
             log,
             import: kept.map(import),
         };
-        Ok((graded, run))
+        Ok(Some((graded, run)))
     }
 }
 

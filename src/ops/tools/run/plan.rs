@@ -1,16 +1,18 @@
 //! Turns suites, or a command, into the jobs to run.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
+use toml_edit::{Key, Value};
 
 use crate::config::{self, DeclaredSuite};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::Suite;
 use crate::model::text::quote;
 use crate::ops::workspace::Workspace;
-use crate::runner::{self, Job, TestCommand};
+use crate::runner::declaration::{self, Declaration};
+use crate::runner::{self, Job, TestCommand, with_slashes};
 
 type Suites = IndexMap<Suite, DeclaredSuite>;
 
@@ -18,6 +20,31 @@ pub struct Planned {
     pub suite: Suite,
     pub job: Job,
     pub is_declared_command: bool,
+}
+
+impl Planned {
+    /// For a command that succeeded, but left nothing to grade. It gives the lines to copy.
+    pub fn cannot_follow(&self, root: &Path) -> Error {
+        let (line, cwd) = (self.job.command.to_string(), &self.job.cwd);
+        let Declaration { command, report, is_complete } = declaration::for_line(&line, cwd);
+        let dir = cwd.strip_prefix(root).map(with_slashes).ok().filter(|dir| !dir.is_empty());
+        let settings = [("command", Some(&*command)), ("dir", dir.as_deref()), ("report", report)];
+        let setting =
+            |(key, value): (&str, Option<&str>)| Some(format!("\n{key} = {}", Value::from(value?)));
+        let step = if is_complete {
+            "Put"
+        } else {
+            "Give the runner itself as `command`; or make it write JUnit XML, and put"
+        };
+        ErrorCode::BadArgument.with(format!(
+            "`{}` succeeded, but Shipgate cannot follow it to a known runner, and it left no report. \
+             Nothing was recorded. {step} these lines in {}:\n\n[suites.{}]{}",
+            quote(&line),
+            config::FILE_NAME,
+            Key::new(&*self.suite),
+            String::from_iter(settings.into_iter().filter_map(setting))
+        ))
+    }
 }
 
 /// The named suites, or all.
