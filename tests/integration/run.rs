@@ -293,6 +293,10 @@ class Loans(unittest.TestCase):
 
 #[test]
 fn a_makefiles_test_target_is_run_with_its_own_shell_and_followed() {
+    // It is not among the programs that the tests require.
+    if which::which("make").is_err() {
+        return;
+    }
     let p = Bench::new();
     let makefile = "SHELL := /usr/bin/env bash\n.SHELLFLAGS := -o pipefail -c\n\
                     test: unit\n\t[[ -e src/loans.py ]] | cat\n\t-false | cat\nunit:\n\t@pytest\n";
