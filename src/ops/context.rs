@@ -71,7 +71,7 @@ impl RunContext {
         by_products.extend(written.filter_map(|file| worktree::path_in(root, file)));
         let observation = match Repo::holding(root).filter(|repo| repo.root == root) {
             Some(repo) => Worktree::observe(repo, config()?, by_products),
-            None => Err(NoGit::NoRepository),
+            None => Err(NoGit::at(root)),
         };
         Ok(Self { key, root: root.to_owned(), observation, at, compared: RefCell::default() })
     }

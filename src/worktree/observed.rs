@@ -31,6 +31,13 @@ pub enum NoGit {
     Fails(GitError),
 }
 
+impl NoGit {
+    /// For a directory that is no git worktree.
+    pub fn at(dir: &Path) -> Self {
+        git::require_no_jujutsu(dir).map_or_else(Self::Fails, |()| Self::NoRepository)
+    }
+}
+
 pub struct Worktree {
     pub repo: Repo,
     files: Files,

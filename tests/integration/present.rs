@@ -79,6 +79,15 @@ fn markdown_counts_unless_it_is_documentation_that_no_code_names() {
 }
 
 #[test]
+fn a_jujutsu_workspace_without_git_is_never_ready() {
+    let p = Project::without_git();
+    assert_eq!(p.test("due").standing(), "ready");
+    p.write(".jj/repo/store/type", "git");
+    assert!(p.test("due").concern("no_git")["detail"].text().contains("jj git colocation enable"));
+    assert_eq!(p.latest().standing(), "no_git");
+}
+
+#[test]
 fn a_plain_run_runs_a_suite_until_its_own_command_has() {
     let p = with_suite("true");
     p.test("due");

@@ -165,8 +165,11 @@ fn release(
         let run = &graded.run;
         let release_id = tx.insert_release(run.no, args.version.as_ref(), Timestamp::now())?;
         tx.pin_run(run.no)?;
+        // The same files may have been tested on another branch, as before a squash.
+        let branch =
+            if graded.judgement.is_of_these_files { &observed.branch.name } else { &run.branch };
         let log = |kind, subject, cases: &CaseSet| {
-            log::record(tx, &run.branch, kind, subject, args.reason.as_ref(), cases)
+            log::record(tx, branch, kind, subject, args.reason.as_ref(), cases)
         };
         for concern in graded.assessed().obstacles(&[]) {
             log(

@@ -20,6 +20,6 @@ pub use budget::{MAX_OBJECT_BYTES, MAX_UNTRACKED_TO_READ};
 pub use error::GitError;
 pub use listing::deleted_since;
 pub use process::{stop, stop_and_exit, use_process_groups};
-pub use repo::Repo;
+pub use repo::{Repo, require_no_jujutsu};
 pub use scan::{WorktreeScan, scan};
 pub use version::Basis;

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::error::GitError;
+
 /// One worktree of a repository.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Repo {
@@ -35,6 +37,17 @@ impl Repo {
 
     pub fn is_linked_worktree(&self) -> bool {
         self.git_dir != self.common_dir
+    }
+}
+
+/// Jujutsu can keep its history where git does not see it. That is a repository whose change cannot
+/// be read, which is worse than a folder that has none.
+pub fn require_no_jujutsu(dir: &Path) -> Result<(), GitError> {
+    match dir.ancestors().any(|it| it.join(".jj").is_dir()) {
+        true => Err(GitError(
+            "this Jujutsu workspace has no .git; `jj git colocation enable` gives the main one its own".to_owned(),
+        )),
+        false => Ok(()),
     }
 }
 
