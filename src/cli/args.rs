@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::format::Format;
 use super::init::{self, Client};
 use super::run::RunTests;
 use crate::classify::Bucket;
@@ -42,17 +43,6 @@ pub struct Cli {
     pub format: Format,
     #[command(flatten)]
     pub serve: Serve,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    #[default]
-    Text,
-    Json,
-    Markdown,
-    Html,
-    /// Annotations for GitHub Actions from audit; otherwise as text
-    Github,
 }
 
 #[derive(Args, Default)]

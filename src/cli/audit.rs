@@ -1,7 +1,8 @@
 //! `shipgate audit`.
 
-use super::args::{self, Format};
+use super::args;
 use super::exit::Exit;
+use super::format::Format;
 use super::output;
 use super::render::audit as render;
 use crate::model::error::Result;

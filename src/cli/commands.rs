@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::CommandFactory;
 
-use super::args::{self, Baseline, Cli, Command, Format, Spelling};
+use super::args::{self, Baseline, Cli, Command, Spelling};
 use super::exit::Exit;
+use super::format::Format;
 use super::progress::TerminalProgress;
 use super::{audit, demo, hook, init, output, render};
 use crate::mcp;

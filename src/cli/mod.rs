@@ -5,6 +5,7 @@ mod audit;
 mod commands;
 mod demo;
 mod exit;
+mod format;
 mod hook;
 mod inert;
 mod init;

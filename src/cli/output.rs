@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Write};
 
 use serde::Serialize;
 
-use super::args::Format;
+use super::format::Format;
 use super::inert;
 use super::render::{self, style};
 use crate::model::error::{Error, ErrorCode, Result};

@@ -4,8 +4,8 @@ use std::io::{self, ErrorKind, Write};
 
 use clap::Args;
 
-use super::args::Format;
 use super::exit::Exit;
+use super::format::Format;
 use super::output;
 use super::render::style;
 use crate::model::error::Result;

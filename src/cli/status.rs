@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use strum::VariantArray;
 
-use super::args::Format;
+use super::format::Format;
 use super::init::{self, Client, Found};
 use super::output;
 use crate::model::error::Result;

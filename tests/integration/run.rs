@@ -566,6 +566,8 @@ fn without_a_writable_store_it_grades_and_gives_the_call_that_records() {
 
         fs::remove_file(obstacle).unwrap();
         assert_eq!(p.call("testrun.import", arguments).standing(), standing, "{line}");
+        // The import counts as a run of the suite's own command.
+        assert_eq!(p.run("").reply["suites"].each("suite").is_empty(), standing == "ready");
     }
 }
 

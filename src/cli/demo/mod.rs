@@ -7,7 +7,7 @@ use std::io;
 use serde_json::json;
 
 use self::agent::Agent;
-use super::args::Format;
+use super::format::Format;
 use super::output;
 use crate::model::error::{ErrorCode, Result};
 use crate::reply::tool_names::Tool;

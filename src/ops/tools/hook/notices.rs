@@ -9,7 +9,8 @@ use crate::model::case_set::CaseSet;
 use crate::model::decision::DecisionKind;
 use crate::model::error::Result;
 use crate::ops::context::RunContext;
-use crate::ops::{Workspace, cases, inventory};
+use crate::ops::workspace::Workspace;
+use crate::ops::{cases, inventory};
 use crate::reply::hook as wording;
 use crate::store::{Access, Decision, Tx};
 

@@ -7,7 +7,8 @@ use serde::Serialize;
 use crate::grade::verdict::Verdict;
 use crate::model::ids::Suite;
 use crate::model::text::quote;
-use crate::ops::{Graded, Workspace};
+use crate::ops::graded::Graded;
+use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
 
