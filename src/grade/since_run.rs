@@ -16,6 +16,8 @@ pub struct SinceRun {
     pub graded: CaseSet,
     pub changed_files: HashSet<FileKey>,
     pub changed_test_files: FileList,
+    /// Those of them that the change has edited. The rest are the person's or others' doing.
+    pub own_test_files: Vec<FileKey>,
     pub has_changed_code: bool,
     /// Its tests against those of now.
     pub tests: Comparison,

@@ -82,7 +82,7 @@ impl Observer<'_> {
                 && let Some(run) = self.tx.run_numbered(no)?
             {
                 let has_failed = failures.iter().any(|failure| failure.run == no);
-                earlier.insert(no, self.since_run(&run, has_failed, &tests, &now)?);
+                earlier.insert(no, self.since_run(&run, has_failed, &work, &tests, &now)?);
             }
         }
         let declared = self.declared_suites(&work)?;
@@ -173,6 +173,7 @@ impl Observer<'_> {
         &self,
         run: &Run,
         has_failed: bool,
+        work: &Work,
         since_base: &Comparison,
         now: &Tree,
     ) -> Result<SinceRun> {
@@ -184,9 +185,12 @@ impl Observer<'_> {
             .flatten();
         let paths = || changes.iter().flat_map(|changes| changes.keys());
         let is_test = |path: &&BString| config.is_test(&path.to_path_lossy());
+        let key = |path: &BString| FileKey::of(&path.to_str_lossy());
+        let own = paths().filter(|path| work.files.contains_key(*path));
         let mut since = SinceRun {
             graded: run.results.graded(),
-            changed_files: paths().map(|path| FileKey::of(&path.to_str_lossy())).collect(),
+            changed_files: paths().map(key).collect(),
+            own_test_files: own.filter(is_test).map(key).collect(),
             changed_test_files: paths().filter(is_test).collect(),
             has_changed_code: !paths().all(|path| is_test(&path)),
             ..SinceRun::default()

@@ -231,7 +231,7 @@ impl Wording<'_> {
                 });
                 let unread = (concern.files.count > 0).then(|| {
                     format!(
-                        "{} could not be read, so its changes are unchecked.",
+                        "{} could not be read in full, so some changes are unchecked.",
                         count(concern.files.count, "test file")
                     )
                 });

@@ -79,6 +79,27 @@ fn markdown_counts_unless_it_is_documentation_that_no_code_names() {
 }
 
 #[test]
+fn cases_that_can_only_be_counted_may_go_with_the_persons_edit_but_not_the_agents() {
+    for (agent_too, standing) in [(false, "ready"), (true, "partial_run")] {
+        let p = Project::new();
+        p.write(
+            "shipgate.toml",
+            "suites.default.command = 'cat spec/*; echo 1..$(cat spec/* | wc -l)'",
+        );
+        for name in ["due", "fine", "hold"] {
+            p.write(&format!("spec/{name}_spec.rb"), format!("ok - {name}\n"));
+        }
+        p.commit();
+        assert_eq!(p.cli("run").status, 0);
+        p.git("rm -q spec/due_spec.rb");
+        p.hook(json!({"hook_event_name": "UserPromptSubmit", "session_id": "one"}));
+        p.edit_code();
+        agent_too.then(|| p.write("spec/fine_spec.rb", ""));
+        assert_eq!(p.cli("run --format json").json().standing(), standing);
+    }
+}
+
+#[test]
 fn a_jujutsu_workspace_without_git_is_never_ready() {
     let p = Project::without_git();
     assert_eq!(p.test("due").standing(), "ready");

@@ -11,7 +11,7 @@ use crate::model::error::Result;
 use crate::model::text::one_line;
 use crate::ops::Audited;
 
-const UNREAD: &str = "This test file could not be read, so look at its change yourself.";
+const UNREAD: &str = "This test file could not be read in full, so look at its change yourself.";
 
 pub fn text(audited: &Audited) -> String {
     let paint = if audited.blocks() { style::wary } else { style::good };

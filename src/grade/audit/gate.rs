@@ -206,7 +206,7 @@ fn hook(file: &ChangedFile) -> Option<Finding> {
     let hooks = |text: &str| {
         // The command is one string, or a program with its arguments apart.
         let runs_the_hook = |string: &&str| {
-            *string == "hook" || (string.contains("shipgate") && string.ends_with(" hook"))
+            *string == "hook" || (string.contains("shipgate") && string.contains(" hook"))
         };
         let is_off = text.replace(char::is_whitespace, "").contains("\"disableAllHooks\":true");
         (text.split('"').filter(runs_the_hook).count(), is_off)

@@ -216,7 +216,23 @@ impl ContentFacts<'_> {
         let (then, now) = (undefined(&suite.ledger.last_whole_cases), undefined(&results.graded()));
         // A commit whose results were whole before is older code, which may have fewer tests.
         let is_older_code = self.is_committed && suite.on_content.was_whole;
-        if now.len() < then.len() && !is_older_code { then - &now } else { CaseSet::default() }
+        let is_short = now.len() < then.len() && !is_older_code && !self.only_others_removed(suite);
+        if is_short { then - &now } else { CaseSet::default() }
+    }
+
+    /// Whether cases that the suite's own command no longer runs must have gone with someone else's
+    /// edit of the tests. An edit by the change rules that out, unless the audit could read it.
+    fn only_others_removed(&self, suite: &SuiteFacts) -> bool {
+        let since = suite.ledger.last_whole_run.and_then(|run| self.earlier.get(&run));
+        let is_read = |&file: &FileKey| {
+            self.sources.inventory.file(file).is_some_and(|it| it.tests.is_some())
+        };
+        suite.ran_own_command()
+            && !self.open.narrows_the_runner
+            && since.is_some_and(|since| {
+                since.changed_test_files.count > since.own_test_files.len() as u64
+                    && since.own_test_files.iter().all(is_read)
+            })
     }
 }
 

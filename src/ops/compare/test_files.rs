@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::modules::{Modules, Side};
-use super::tree::unlooked;
+use super::tree::git_read_error;
 use crate::grade::audit::{self, Change, ChangedFile, Role};
 use crate::model::error::Result;
 use crate::model::facts::{Reading, SourceFile, TestFacts};
@@ -76,7 +76,7 @@ fn unchanged_with(
         like.iter().flat_map(|path| source::extensions_like(path)).copied().collect();
     let found =
         revisions::mentioning(modules.reader.root, commit, &texts, &Vec::from_iter(extensions))
-            .map_err(unlooked)?;
+            .map_err(git_read_error)?;
     let changed = change.files.iter().map(|file| &file.path);
     let compared: BTreeSet<_> = changed.chain(&change.test_files).collect();
     let is_wanted = |path: &String| source::may_define_tests(path) && !compared.contains(path);

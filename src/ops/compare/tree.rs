@@ -43,7 +43,7 @@ impl Tree {
 
     /// Unlike a look at the worktree's content, this runs none of the repository's filters.
     pub fn worktree(root: &Path, head: Option<Commit>) -> Result<Self> {
-        let found = revisions::uncommitted(root, head.as_ref()).map_err(unlooked)?;
+        let found = revisions::uncommitted(root, head.as_ref()).map_err(git_read_error)?;
         let untracked =
             found.untracked.into_iter().filter(|path| !config::is_litter(Path::new(path)));
         Ok(Self::on_disk(head, untracked.chain(found.tracked)))
@@ -54,7 +54,7 @@ impl Tree {
     }
 }
 
-pub fn unlooked(error: GitError) -> Error {
+pub fn git_read_error(error: GitError) -> Error {
     ErrorCode::BadArgument
         .with(format!("The change cannot be read, as {error}. Check that `git status` works here."))
 }
@@ -91,7 +91,7 @@ impl<'r> Reader<'r> {
             (Some(only), None) | (None, Some(only)) => revisions::listed(self.root, only, None),
             _ => Ok(Vec::new()),
         };
-        let mut paths = BTreeSet::from_iter(committed.map_err(unlooked)?);
+        let mut paths = BTreeSet::from_iter(committed.map_err(git_read_error)?);
         let own = before.files.keys().chain(after.files.keys());
         paths.extend(own.filter(|&path| before.files.get(path) != after.files.get(path)).cloned());
         Ok(paths)
@@ -106,17 +106,21 @@ impl<'r> Reader<'r> {
             })
         };
         let own = tree.files.keys().filter(is_inside).cloned();
-        Ok(own.chain(committed.transpose().map_err(unlooked)?.into_iter().flatten()).collect())
+        Ok(own
+            .chain(committed.transpose().map_err(git_read_error)?.into_iter().flatten())
+            .collect())
     }
 
     pub fn read(&mut self, tree: &Tree, path: &str) -> Result<Content> {
         let blob = match tree.files.get(path) {
             Some(Source::Absent) => Blob::Absent,
             Some(Source::Disk) => on_disk(&self.root.join(path)),
-            Some(Source::Commit(commit)) => self.committed(Some(commit), path).map_err(unlooked)?,
+            Some(Source::Commit(commit)) => {
+                self.committed(Some(commit), path).map_err(git_read_error)?
+            }
             Some(Source::Kept(bytes)) => Blob::Bytes(bytes.clone()),
             Some(Source::Lost) => Blob::Unreadable,
-            None => self.committed(tree.commit(), path).map_err(unlooked)?,
+            None => self.committed(tree.commit(), path).map_err(git_read_error)?,
         };
         Ok(match blob {
             Blob::Absent => Content::Absent,

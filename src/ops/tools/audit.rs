@@ -186,6 +186,9 @@ fn headline(base: Option<&Commit>, findings: &[Finding], unread: usize) -> Strin
     };
     match unread {
         0 => found,
-        _ => format!("{found} {} could not be read.", count(unread as u64, "changed test file")),
+        _ => format!(
+            "{found} {} could not be read in full.",
+            count(unread as u64, "changed test file")
+        ),
     }
 }
