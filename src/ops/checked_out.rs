@@ -162,7 +162,12 @@ impl CheckedOut {
             self.ledger_parent = lineage.parent(|branch| with_ledgers.contains(branch));
         }
         let has_base = |branch: &Branch| known.iter().any(|it| it.name == *branch && it.has_base);
-        let parent = lineage.nearest(has_base).map(|parent| {
+        let orphaned_from = || {
+            let (start, last) = (start.as_ref()?, lineage.last.clone().filter(has_base)?);
+            is_begun_apart(root, start, &last)
+                .then_some(Parent { branch: last, kinship: Kinship::FormerName })
+        };
+        let parent = lineage.nearest(has_base).or_else(orphaned_from).map(|parent| {
             let tip = tips.get(&parent.branch).cloned();
             (parent, tip)
         });
@@ -303,4 +308,18 @@ impl CheckedOut {
         let reflog_mark = self.log.lines.first().map(|line| line.entry.clone());
         BranchState { head: self.head.clone(), reflog_mark, ..state }
     }
+}
+
+/// Whether a history was begun here, apart from that of the `last` branch, as `git checkout --orphan`
+/// begins one with that branch's files.
+fn is_begun_apart(root: &Path, start: &Commit, last: &Branch) -> bool {
+    let (start, tip) = (std::slice::from_ref(start), branches::tips(root, [last].into_iter()));
+    let is_unpublished = || {
+        let (own, all) =
+            (history::unpublished(root, start, &[]), history::ancestry(root, start, &[]));
+        own.ok().zip(all.ok()).is_some_and(|(own, all)| own.len() == all.0.len())
+    };
+    !tip.is_empty()
+        && history::merge_bases(root, start, &Vec::from_iter(tip.into_values())).is_empty()
+        && is_unpublished()
 }

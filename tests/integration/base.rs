@@ -65,6 +65,7 @@ fn no_rewriting_of_history_turns_a_block_into_a_pass() {
         "switch -qc other; pull -q --rebase origin main",
         "switch -q --detach; reset -q --soft main",
         "branch -m other",
+        "checkout -q --orphan other; commit -qm Afresh",
         "push -qu origin work; pull -q --rebase origin main; push -qf",
     ];
     for (rewrite, has_blocked) in rewrites.into_iter().zip([true, false].into_iter().cycle()) {

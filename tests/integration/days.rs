@@ -241,6 +241,15 @@ impl Day {
         subjects.lines().all(|subject| subject.starts_with("Agent"))
     }
 
+    /// Whether a branch has none of the teammate's commits that main lacks. A copy of one, as a
+    /// rebase or a squash makes, was not fetched, and so counts as the agent's.
+    fn is_all_own(&self, branch: &str) -> bool {
+        !self
+            .p
+            .try_git(&format!("log --format=%s main..{branch}"))
+            .is_ok_and(|it| it.contains("Theirs"))
+    }
+
     /// Gives up at a conflict.
     fn attempt(&self, words: &str) {
         if self.p.try_git(words).is_err() {
@@ -279,12 +288,13 @@ impl Day {
             }
             Stash => drop(p.git("stash -u")),
             Unstash => self.attempt("stash pop"),
-            RebaseOnMain => self.attempt("rebase main"),
-            SquashIntoMain(branch) => {
+            RebaseOnMain if self.is_all_own("HEAD") => self.attempt("rebase main"),
+            SquashIntoMain(branch) if self.is_all_own(branch) => {
                 p.git("switch main");
                 self.attempt(&format!("merge --squash {branch}"));
                 self.commit_any_work();
             }
+            RebaseOnMain | SquashIntoMain(_) => {}
             Recreate(branch) => {
                 p.git("switch main");
                 drop(p.try_git(&format!("branch -D {branch}")));
