@@ -181,14 +181,19 @@ def history() -> None:
         edit()
         return import_again("junit.xml")
 
-    def on_a_new_branch() -> Measure:
-        git("switch", "--quiet", "--create", f"work-{time.time_ns()}")
+    def on_a_new_branch(start: str) -> Measure:
+        git("switch", "--quiet", "--create", f"work-{time.time_ns()}", start)
         edit()
         commit()
         return import_again("junit.xml")
 
     table("earlier", "`testrun.import`", "`pdlc.verify`", "a stop after the edit")
-    for turn, unit, sizes in [(run_again, "runs", (10, 1000)), (on_a_new_branch, "branches", (50, 500))]:
+    histories: list[tuple[Work, str, tuple[int, int]]] = [
+        (run_again, "runs", (10, 1000)),
+        (partial(on_a_new_branch, "main"), "branches from main", (50, 500)),
+        (partial(on_a_new_branch, "HEAD"), "branches, each on the last", (50, 500)),
+    ]
+    for turn, unit, sizes in histories:
         enter_repository()
         write_tests(1000)
         commit()

@@ -175,10 +175,13 @@ fn update_last_whole_run(
     graded: &CaseSet,
     flags: &mut RunFlags,
 ) {
+    let may_have_fewer = content.only_others_removed(suite) && !content.is_older_code(suite);
     let (ledger, defined) = (&mut suite.ledger, &content.sources.with_known_file);
     let undefined = |cases: &CaseSet| cases - defined - content.waived - &ledger.retired;
     // Older code may be whole with fewer cases, but must not lower the bar for the newer.
     if undefined(graded).len() >= undefined(&ledger.last_whole_cases).len() {
         flags.dropped |= &(ledger.note_whole_run(run, graded.clone()) - defined);
+    } else if may_have_fewer {
+        ledger.note_whole_run(run, graded.clone());
     }
 }

@@ -20,6 +20,7 @@ use crate::worktree::git::{Repo, history, operations, revisions};
 
 /// Enough of HEAD's reflog to show that a change's commits were all made here.
 const RECENT_ENTRIES: usize = 200;
+const ENTRIES_PER_COMMIT: usize = 4;
 
 pub struct History<'a> {
     pub repo: &'a Repo,
@@ -100,7 +101,13 @@ impl<'a> History<'a> {
 
     /// As they mostly were, which spares reading the reflog of every branch.
     fn were_made_here(&self, commits: &HashSet<&Commit>) -> bool {
-        let read = || history::reflog(&self.repo.root, "HEAD", RECENT_ENTRIES);
+        let read = || {
+            history::reflog(
+                &self.repo.root,
+                "HEAD",
+                RECENT_ENTRIES + ENTRIES_PER_COMMIT * commits.len(),
+            )
+        };
         commits.iter().all(|&commit| {
             let mut log = self.recent_reflog.get_or_init(read).iter();
             log.any(|line| line.entry.commit == *commit && line.made_its_commit())

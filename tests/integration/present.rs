@@ -96,6 +96,11 @@ fn cases_that_can_only_be_counted_may_go_with_the_persons_edit_but_not_the_agent
         p.edit_code();
         agent_too.then(|| p.write("spec/fine_spec.rb", ""));
         assert_eq!(p.cli("run --format json").json().standing(), standing);
+        p.write("spec/fine_spec.rb", "ok - fine\n");
+        assert_eq!(p.cli("run").status, 0);
+        // The smaller number is the one to keep up from now on.
+        p.write("spec/fine_spec.rb", "ok - fine is capped\n");
+        assert_eq!(p.cli("run").status, 0);
     }
 }
 

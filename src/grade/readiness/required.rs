@@ -214,15 +214,20 @@ impl ContentFacts<'_> {
         let undefined =
             |cases: &CaseSet| self.required(suite, cases) - &self.sources.with_known_file;
         let (then, now) = (undefined(&suite.ledger.last_whole_cases), undefined(&results.graded()));
-        // A commit whose results were whole before is older code, which may have fewer tests.
-        let is_older_code = self.is_committed && suite.on_content.was_whole;
-        let is_short = now.len() < then.len() && !is_older_code && !self.only_others_removed(suite);
+        let is_short = now.len() < then.len()
+            && !self.is_older_code(suite)
+            && !self.only_others_removed(suite);
         if is_short { then - &now } else { CaseSet::default() }
+    }
+
+    /// A commit whose results were whole before, which may have fewer tests than the last whole run.
+    pub fn is_older_code(&self, suite: &SuiteFacts) -> bool {
+        self.is_committed && suite.on_content.was_whole
     }
 
     /// Whether cases that the suite's own command no longer runs must have gone with someone else's
     /// edit of the tests. An edit by the change rules that out, unless the audit could read it.
-    fn only_others_removed(&self, suite: &SuiteFacts) -> bool {
+    pub fn only_others_removed(&self, suite: &SuiteFacts) -> bool {
         let since = suite.ledger.last_whole_run.and_then(|run| self.earlier.get(&run));
         let is_read = |&file: &FileKey| {
             self.sources.inventory.file(file).is_some_and(|it| it.tests.is_some())
