@@ -165,7 +165,7 @@ def scale() -> None:
         ("1,000,000 passing", 1_000_000, 0, 0),
         ("100,000 failing", 100_000, 1, 0),
         ("1,000,000 failing", 1_000_000, 1, 0),
-        ("100,000 passing, 200 MB of output", 100_000, 0, 200),
+        ("100,000 passing, 100 MB of output", 100_000, 0, 100),
     ]:
         enter_repository()
         report = junit("junit.xml", cases, failing_one_in, output_megabytes)
