@@ -119,13 +119,14 @@ impl FoundBase {
         branch: &CheckedOut,
         worktree: Option<(&Worktree, &WorktreeState)>,
     ) -> Result<Self> {
-        history.heed_others(tx)?;
+        history.heed_others(tx, branch.reflog())?;
         let mut found = Self::stored_or_inherited(tx, history, branch)?;
         found.files = match history.files_of(found.base.commit.as_ref()) {
             Ok(files) => files,
             // Git has pruned the commit, after an amend or a rebase long ago.
             Err(_) if found.is_lost(&history.repo.root) => {
-                found = Self::of_default_branch(history, branch);
+                let default = branches::default_branch(&history.repo.root);
+                found = Self::of_default_branch(history, &branch.name, default.as_ref());
                 history.files_of(found.base.commit.as_ref())?
             }
             Err(error) => return Err(error),
@@ -161,20 +162,21 @@ impl FoundBase {
 
     fn stored_or_inherited(tx: &Tx, history: &History, branch: &CheckedOut) -> Result<Self> {
         let with_base = |state: BranchState| Some(Self::own(state.base.clone()?, state));
-        let Some(Origin { start, parent }) = &branch.origin else {
+        let Some(Origin { start, parent, default }) = &branch.origin else {
             return Ok(branch.state().cloned().and_then(with_base).unwrap_or_default());
         };
-        let bases = tx.base_commits()?;
         let root = &history.repo.root;
+        let recent: Vec<_> = history.bases().take(RECENT_BASES).cloned().collect();
         let inheritance = match (parent, start) {
-            (Some((parent, _)), _) if parent.kinship == Kinship::FormerName => {
+            (Some((parent, _)), _)
+                if matches!(parent.kinship, Kinship::FormerName | Kinship::SourceOfFiles) =>
+            {
                 Inheritance::FromParent
             }
-            (_, Some(start)) if !bases.is_empty() => {
-                let recent = &bases[..bases.len().min(RECENT_BASES)];
-                let open = history::ancestry(root, std::slice::from_ref(start), recent)?;
+            (_, Some(start)) if !recent.is_empty() => {
+                let open = history::ancestry(root, std::slice::from_ref(start), &recent)?;
                 let parent_tip = parent.as_ref().and_then(|(_, tip)| tip.as_ref());
-                inheritance::inheritance(start, &open, &bases.iter().cloned().collect(), parent_tip)
+                inheritance::inheritance(start, &open, |it| history.is_base(it), parent_tip)
             }
             _ => Inheritance::FromHistory(Vec::new()),
         };
@@ -189,15 +191,17 @@ impl FoundBase {
             }
             (Inheritance::FromParent, None) => None,
         };
-        Ok(inherited.unwrap_or_else(|| Self::of_default_branch(history, branch)))
+        Ok(inherited
+            .unwrap_or_else(|| Self::of_default_branch(history, &branch.name, default.as_ref())))
     }
 
     /// For a history that holds no base, as in CI.
-    fn of_default_branch(history: &History, branch: &CheckedOut) -> Self {
-        let root = &history.repo.root;
-        let default = branches::default_branch(root);
-        let is_default = default.as_ref().is_some_and(|default| default.name == *branch.name);
-        let tips = default.map(|default| default.tips(is_default)).unwrap_or_default();
+    fn of_default_branch(history: &History, branch: &Branch, default: Option<&Branch>) -> Self {
+        let (root, is_default) = (&history.repo.root, default == Some(branch));
+        // On the default branch itself, only the remotes can say.
+        let local = default.filter(|_| !is_default).and_then(|it| branches::tip(root, it));
+        let remote = default.into_iter().flat_map(|it| branches::remote_tips(root, it));
+        let tips: Vec<_> = local.into_iter().chain(remote).collect();
         let shared = Base::among(history::merge_bases(root, &history.heads, &tips));
         let is_cut_off = shared.is_none() && !is_default && history::is_shallow(root);
         let head = history.head().cloned();

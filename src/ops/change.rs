@@ -66,12 +66,9 @@ impl Observer<'_> {
     /// `runs` are those that the tests are to be compared with, beside those of the failures.
     pub fn observe(&self, branch: &CheckedOut, runs: &[RunNo]) -> Result<(Work, ObservedChange)> {
         let (changes, base_content) = self.changes()?;
-        let mut failures = self.tx.past_failures()?;
+        let failures = self.tx.past_failures()?;
         let work = self.work(branch, changes, &failures);
-        if self.base.has_moved {
-            work.end(&mut failures);
-        }
-        failures.retain(|failure| work.answers_for(failure));
+        let failures = work.own_failures(failures, self.base.has_moved);
 
         let now = sources::tree_now(self.worktree);
         let (inventory, new_outlines) = inventory::read(self.tx, self.worktree)?;
@@ -158,6 +155,8 @@ impl Observer<'_> {
             recent().filter(may_have_left).filter(has_left).map(|failure| failure.run).collect();
         (work.in_history, work.tips, work.committed_elsewhere) =
             (in_history.unwrap_or_default(), tips, left);
+        let own = failures.iter().filter(|failure| work.answers_for(failure));
+        work.failure_numbers = own.filter_map(|failure| failure.no).collect();
         work
     }
 

@@ -44,6 +44,7 @@ pub struct Origin {
     pub start: Option<Commit>,
     /// The nearest branch that has a base, with its tip.
     pub parent: Option<(Parent, Option<Commit>)>,
+    pub default: Option<Branch>,
 }
 
 impl CheckedOut {
@@ -102,7 +103,7 @@ impl CheckedOut {
         let mark = stored.as_ref().and_then(|state| state.reflog_mark.as_ref());
         // Every clone makes the default branch anew, and it is the same branch still.
         let is_made_again = mark.is_some_and(|mark| log.replaces(mark))
-            && branches::default_branch(root).is_none_or(|default| default.name != *name);
+            && branches::default_branch(root).is_none_or(|default| default != name);
         let mut branch =
             Self { name, head, log, stored, is_made_again, ledger_parent: None, origin: None };
         let has_base = branch.state().is_some_and(|state| state.base.is_some());
@@ -116,6 +117,11 @@ impl CheckedOut {
     /// None for a branch that the gate has not seen.
     pub fn state(&self) -> Option<&BranchState> {
         self.stored.as_ref().filter(|_| !self.is_made_again)
+    }
+
+    /// The newest entries of its reflog.
+    pub fn reflog(&self) -> &[ReflogLine] {
+        &self.log.lines
     }
 
     /// Whether the store has another, deleted branch under its name.
@@ -137,8 +143,7 @@ impl CheckedOut {
         let (mut known, with_ledgers) = (tx.known_branches()?, tx.branches_with_ledgers()?);
         known.retain(|it| it.name != self.name || self.is_made_again);
         let (last, default) = (tx.worktree_state(key)?.branch, branches::default_branch(root));
-        let default_name = default.as_ref().and_then(|default| default.name.parse().ok());
-        let default_name = default_name.or_else(|| with_ledgers.first().cloned());
+        let default_name = default.clone().or_else(|| with_ledgers.first().cloned());
         let start = self.start(root, worktree, &known, last.as_ref())?;
         let (candidates, tips) =
             self.candidates(root, start.as_ref(), &known, default_name.as_ref());
@@ -165,13 +170,13 @@ impl CheckedOut {
         let orphaned_from = || {
             let (start, last) = (start.as_ref()?, lineage.last.clone().filter(has_base)?);
             is_begun_apart(root, start, &last)
-                .then_some(Parent { branch: last, kinship: Kinship::FormerName })
+                .then_some(Parent { branch: last, kinship: Kinship::SourceOfFiles })
         };
         let parent = lineage.nearest(has_base).or_else(orphaned_from).map(|parent| {
             let tip = tips.get(&parent.branch).cloned();
             (parent, tip)
         });
-        self.origin = Some(Origin { start, parent });
+        self.origin = Some(Origin { start, parent, default });
         Ok(())
     }
 
@@ -186,7 +191,7 @@ impl CheckedOut {
         let created_on = self.log.creation().map(|entry| entry.commit.clone());
         let last_seen = || {
             let last = known.iter().find(|it| Some(&it.name) == last)?;
-            branches::tips(root, [&last.name].into_iter()).remove(&last.name).or(last.head.clone())
+            branches::tip(root, &last.name).or(last.head.clone())
         };
         let Some((head, earlier)) = self.head.clone().zip(created_on.clone().or_else(last_seen))
         else {
@@ -294,14 +299,17 @@ impl CheckedOut {
 
     /// Returns the name that the deleted branch now has, if this call has given it one.
     pub fn set_deleted_namesake_aside(&self, tx: &Tx) -> Result<Option<Branch>> {
-        let is_still_there = self.is_made_again && tx.branch_state(&self.name)? == self.stored;
-        Ok(is_still_there.then(|| tx.rename_deleted(&self.name)).transpose()?)
+        Ok(self.has_stored_namesake(tx)?.then(|| tx.rename_deleted(&self.name)).transpose()?)
+    }
+
+    /// Whether the store still has the deleted branch under this one's name.
+    fn has_stored_namesake(&self, tx: &Tx) -> Result<bool> {
+        Ok(self.is_made_again && tx.branch_state(&self.name)? == self.stored)
     }
 
     /// The base that the store has for it at this moment.
     pub fn stored_base(&self, tx: &Tx) -> Result<Option<Base>> {
-        let is_own = |now: &BranchState| !self.is_made_again || Some(now) != self.stored.as_ref();
-        Ok(tx.branch_state(&self.name)?.filter(is_own).and_then(|state| state.base))
+        Ok(if self.has_stored_namesake(tx)? { None } else { tx.base_of(&self.name)? })
     }
 
     pub fn as_seen_now(&self, state: BranchState) -> BranchState {
@@ -313,13 +321,13 @@ impl CheckedOut {
 /// Whether a history was begun here, apart from that of the `last` branch, as `git checkout --orphan`
 /// begins one with that branch's files.
 fn is_begun_apart(root: &Path, start: &Commit, last: &Branch) -> bool {
-    let (start, tip) = (std::slice::from_ref(start), branches::tips(root, [last].into_iter()));
+    let start = slice::from_ref(start);
     let is_unpublished = || {
         let (own, all) =
             (history::unpublished(root, start, &[]), history::ancestry(root, start, &[]));
         own.ok().zip(all.ok()).is_some_and(|(own, all)| own.len() == all.0.len())
     };
-    !tip.is_empty()
-        && history::merge_bases(root, start, &Vec::from_iter(tip.into_values())).is_empty()
+    branches::tip(root, last)
+        .is_some_and(|tip| history::merge_bases(root, start, &[tip]).is_empty())
         && is_unpublished()
 }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::slice;
 
 use foldhash::HashSet;
+use indexmap::IndexSet;
 
 use super::compare::{Tree, compare};
 use crate::config::Config;
@@ -28,10 +29,13 @@ pub struct History<'a> {
     pub heads: Vec<Commit>,
     /// The tip that is being rebased, and the newest of its commits that has been applied.
     rebase: Option<(Commit, Commit)>,
-    /// The commits that are or were one. None if the caller has named a base, for then all since it is the change.
-    bases: Option<HashSet<Commit>>,
+    /// The commits that are or were a base, the most recently used first. None if the caller has
+    /// named a base, for then all since it is the change.
+    bases: Option<IndexSet<Commit>>,
     open_findings: Vec<OpenFinding>,
-    recent_reflog: OnceCell<Vec<ReflogLine>>,
+    /// The commits that the branch's reflog, and the newest part of HEAD's, show were made here.
+    made_on_branch: HashSet<Commit>,
+    made_lately: OnceCell<HashSet<Commit>>,
     whole_reflog: OnceCell<(Vec<ReflogLine>, Vec<String>)>,
 }
 
@@ -52,14 +56,16 @@ impl Later {
 impl<'a> History<'a> {
     /// Of a commit, as though it were checked out.
     pub fn up_to(repo: &'a Repo, head: Option<Commit>) -> Self {
-        let (rebase, bases, open_findings, recent_reflog, whole_reflog) = Default::default();
+        let (rebase, bases, open_findings, made_on_branch, made_lately, whole_reflog) =
+            Default::default();
         Self {
             repo,
             heads: Vec::from_iter(head),
             rebase,
             bases,
             open_findings,
-            recent_reflog,
+            made_on_branch,
+            made_lately,
             whole_reflog,
         }
     }
@@ -72,10 +78,20 @@ impl<'a> History<'a> {
     }
 
     /// From now on, others' commits and other branches' bases are no part of the change.
-    pub fn heed_others(&mut self, tx: &Tx) -> Result<()> {
-        self.bases = Some(tx.base_commits()?.into_iter().collect());
+    pub fn heed_others(&mut self, tx: &Tx, branch_reflog: &[ReflogLine]) -> Result<()> {
+        self.bases = Some(tx.base_commits()?);
+        self.made_on_branch = authorship::made_here(branch_reflog);
         self.open_findings = tx.open_findings(None)?;
         Ok(())
+    }
+
+    /// The most recently used first.
+    pub fn bases(&self) -> impl Iterator<Item = &Commit> {
+        self.bases.iter().flatten()
+    }
+
+    pub fn is_base(&self, commit: &Commit) -> bool {
+        self.bases.as_ref().is_some_and(|bases| bases.contains(commit))
     }
 
     pub fn head(&self) -> Option<&Commit> {
@@ -84,11 +100,7 @@ impl<'a> History<'a> {
 
     pub fn later_than(&self, base: &Base) -> Result<Later> {
         let ancestry = history::ancestry(&self.repo.root, &self.heads, base.commit.as_slice())?;
-        let is_base = |commit: &Commit| {
-            base.merged.contains(commit)
-                || self.bases.as_ref().is_some_and(|it| it.contains(commit))
-        };
-        let mut not_ours = ancestry.beneath(is_base);
+        let mut not_ours = ancestry.beneath(|it| base.merged.contains(it) || self.is_base(it));
         let claimed = ancestry.beneath(|commit| base.own_tip.as_ref() == Some(commit));
         let mut in_doubt: HashSet<_> = ancestry.0.keys().collect();
         in_doubt.retain(|commit| !not_ours.contains(*commit) && !claimed.contains(*commit));
@@ -102,15 +114,12 @@ impl<'a> History<'a> {
     /// As they mostly were, which spares reading the reflog of every branch.
     fn were_made_here(&self, commits: &HashSet<&Commit>) -> bool {
         let read = || {
-            history::reflog(
-                &self.repo.root,
-                "HEAD",
-                RECENT_ENTRIES + ENTRIES_PER_COMMIT * commits.len(),
-            )
+            let most = RECENT_ENTRIES + ENTRIES_PER_COMMIT * commits.len();
+            authorship::made_here(&history::reflog(&self.repo.root, "HEAD", most))
         };
         commits.iter().all(|&commit| {
-            let mut log = self.recent_reflog.get_or_init(read).iter();
-            log.any(|line| line.entry.commit == *commit && line.made_its_commit())
+            self.made_on_branch.contains(commit)
+                || self.made_lately.get_or_init(read).contains(commit)
         })
     }
 

@@ -74,8 +74,7 @@ impl Observed {
             Some(Err(error)) => return Err(error),
             None => (unknown(), None),
         };
-        let is_known = matches!(base.kind, BaseKind::Own | BaseKind::Named | BaseKind::CutOff);
-        let changed_files = is_known.then(|| work.files.keys().collect());
+        let changed_files = (base.kind != BaseKind::Unknown).then(|| work.files.keys().collect());
         Ok(Self { context, branch, base, work, changed_files, change, history_error })
     }
 
@@ -92,6 +91,11 @@ impl Observed {
         }
     }
 
+    /// Why there is no [worktree](Self::worktree), as a clause.
+    pub fn why_no_worktree(&self) -> String {
+        self.git_error().unwrap_or_else(|| NoGit::NoRepository.to_string())
+    }
+
     /// None where the sources cannot be seen, for then no test can be shown to be gone.
     pub fn definitions(&self, tx: &Tx) -> Result<Definitions> {
         Ok(if self.worktree().is_some() { tx.definitions()? } else { Definitions::default() })
@@ -104,12 +108,7 @@ impl Observed {
 
     /// The stored failures that this work answers for.
     pub fn failures(&self, tx: &Tx) -> Result<Vec<PastFailure>> {
-        let mut failures = tx.past_failures()?;
-        if self.has_unsaved_move(tx)? {
-            self.work.end(&mut failures);
-        }
-        failures.retain(|failure| self.work.answers_for(failure));
-        Ok(failures)
+        Ok(self.work.own_failures(tx.failures_near(&self.work)?, self.has_unsaved_move(tx)?))
     }
 }
 

@@ -118,7 +118,7 @@ impl Observed {
         Ok(Memory {
             branch: tx.branch_state(&self.branch.name)?,
             worktree: tx.worktree_state(&self.context.key)?,
-            failures: tx.past_failures()?,
+            failures: tx.failures_near(&self.work)?,
             open_findings: tx.open_findings(Some(&self.branch.name))?,
         })
     }

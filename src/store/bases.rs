@@ -1,5 +1,6 @@
 //! Each branch's base, each worktree's part of it, and the findings that have blocked.
 
+use indexmap::IndexSet;
 use rusqlite::{Row, params};
 
 use super::error::Result;
@@ -8,7 +9,7 @@ use super::values::{Changes, Json, Time, changes, json, optional_time};
 use crate::grade::base::history::ReflogEntry;
 use crate::grade::base::stored::{Base, BranchState, WorktreeState};
 use crate::grade::content::Checkout;
-use crate::model::ids::{Branch, Commit, FindingId, WorktreeKey};
+use crate::model::ids::{Branch, Commit, ContentNo, FindingId, WorktreeKey};
 
 pub struct KnownBranch {
     pub name: Branch,
@@ -34,12 +35,17 @@ impl Tx<'_> {
     }
 
     /// Each commit that is or was a base, the most recently used first.
-    pub fn base_commits(&self) -> Result<Vec<Commit>> {
+    pub fn base_commits(&self) -> Result<IndexSet<Commit>> {
         self.all("SELECT id FROM base_commits ORDER BY rowid DESC", [], |row| row.get(0))
     }
 
     pub fn branch_state(&self, branch: &Branch) -> Result<Option<BranchState>> {
         self.first("SELECT * FROM branches WHERE name = ?1", [branch], branch_state)
+    }
+
+    pub fn base_of(&self, branch: &Branch) -> Result<Option<Base>> {
+        let sql = "SELECT base, merged_bases, own_tip FROM branches WHERE name = ?1";
+        Ok(self.first(sql, [branch], base)?.flatten())
     }
 
     pub fn save_branch_state(&self, branch: &Branch, state: &BranchState) -> Result<()> {
@@ -112,6 +118,13 @@ impl Tx<'_> {
         Ok(())
     }
 
+    /// Sets the state's `last_stop` alone.
+    pub fn note_stop(&self, worktree: &WorktreeKey, content: Option<ContentNo>) -> Result<()> {
+        let sql = "INSERT INTO worktrees (key, last_stop) VALUES (?1, ?2)
+            ON CONFLICT DO UPDATE SET last_stop = ?2";
+        self.execute(sql, params![worktree, content]).map(drop)
+    }
+
     /// Of one branch, or of all. In order.
     pub fn open_findings(&self, branch: Option<&Branch>) -> Result<Vec<OpenFinding>> {
         let sql = "SELECT DISTINCT finding, file FROM open_findings WHERE ?1 IS NULL OR branch = ?1 ORDER BY 1, 2";
@@ -132,19 +145,19 @@ impl Tx<'_> {
     }
 }
 
+fn base(row: &Row) -> rusqlite::Result<Option<Base>> {
+    let (commit, own_tip) = (row.get("base")?, row.get("own_tip")?);
+    Ok(json::<Option<_>>(row, "merged_bases")?.map(|merged| Base { commit, merged, own_tip }))
+}
+
 fn branch_state(row: &Row) -> rusqlite::Result<BranchState> {
     let mark = row.get::<_, Option<_>>("reflog_commit")?.zip(row.get("reflog_at")?);
-    let (commit, own_tip, ready_commit) =
-        (row.get("base")?, row.get("own_tip")?, row.get("ready_commit")?);
+    let ready_commit = row.get("ready_commit")?;
     let ready_files = row.get::<_, Option<Changes<_>>>("ready_files")?;
     Ok(BranchState {
         head: row.get("head")?,
         reflog_mark: mark.map(|(commit, at)| ReflogEntry { commit, at }),
-        base: json::<Option<_>>(row, "merged_bases")?.map(|merged| Base {
-            commit,
-            merged,
-            own_tip,
-        }),
+        base: base(row)?,
         ready: ready_files
             .map(|Changes(uncommitted)| Checkout { commit: ready_commit, uncommitted }),
         has_open_work: row.get("has_open_work")?,

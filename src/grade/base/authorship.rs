@@ -18,18 +18,15 @@ pub struct Evidence<'a> {
 impl Evidence<'_> {
     /// The fetched commits that have another's address, or that a reflog shows were not made here.
     pub fn others_commits(&self, ancestry: &Ancestry) -> HashSet<Commit> {
-        let logged = |wanted: fn(&ReflogLine) -> bool| -> HashSet<_> {
-            self.reflog.iter().filter(|line| wanted(line)).map(|line| &line.entry.commit).collect()
-        };
-        let made_here = logged(ReflogLine::made_its_commit);
-        let pushed = logged(|line| line.message == "update by push");
+        let made_here = made_here(self.reflog);
+        let pushed = logged(self.reflog, |line| line.message == "update by push");
         let logged_since = self.logged_since().filter(|_| self.logs_every_commit);
         let is_others = |(commit, facts): &(&Commit, &CommitFacts)| {
             let would_be_logged = logged_since.is_some_and(|since| since <= facts.committed_at);
             self.fetched.contains(*commit)
-                && !made_here.contains(commit)
+                && !made_here.contains(*commit)
                 && (self.has_anothers_address(facts)
-                    || (would_be_logged && !pushed.contains(commit)))
+                    || (would_be_logged && !pushed.contains(*commit)))
         };
         ancestry.0.iter().filter(is_others).map(|(commit, _)| commit.clone()).collect()
     }
@@ -49,6 +46,14 @@ impl Evidence<'_> {
         let reaches = |line: &ReflogLine| if is_first(line) { i64::MIN } else { line.entry.at };
         self.reflog.iter().map(reaches).min()
     }
+}
+
+pub fn made_here(reflog: &[ReflogLine]) -> HashSet<Commit> {
+    logged(reflog, ReflogLine::made_its_commit)
+}
+
+fn logged(reflog: &[ReflogLine], wanted: fn(&ReflogLine) -> bool) -> HashSet<Commit> {
+    reflog.iter().filter(|line| wanted(line)).map(|line| line.entry.commit.clone()).collect()
 }
 
 /// The commits that the reflog shows to have been fetched, whether or not a remote's branch has them.

@@ -36,30 +36,14 @@ pub enum Inheritance {
 pub fn inheritance(
     start: &Commit,
     open: &Ancestry,
-    bases: &HashSet<Commit>,
+    is_base: impl Fn(&Commit) -> bool,
     parent_tip: Option<&Commit>,
 ) -> Inheritance {
-    let newest = open.ends(start, |commit| bases.contains(commit));
+    let newest = open.ends(start, is_base);
     if parent_tip.is_some_and(|tip| open.contains(tip) || newest.contains(tip)) {
         Inheritance::FromParent
     } else {
         Inheritance::FromHistory(newest)
-    }
-}
-
-/// What git knows of the default branch, for a history that holds no base.
-pub struct DefaultBranch {
-    pub name: String,
-    pub local_tip: Option<Commit>,
-    /// Its tip on each remote that has it.
-    pub remote_tips: Vec<Commit>,
-}
-
-impl DefaultBranch {
-    /// The base is the merge base with these. On the branch itself, only the remotes can say.
-    pub fn tips(&self, is_checked_out: bool) -> Vec<Commit> {
-        let local = self.local_tip.iter().filter(|_| !is_checked_out);
-        local.chain(&self.remote_tips).cloned().collect()
     }
 }
 
@@ -71,8 +55,7 @@ mod tests {
     #[test]
     fn a_parent_passes_its_base_on_unless_the_history_holds_a_newer_one() {
         let open = ancestry("new:work work:ready");
-        let from =
-            |tip| inheritance(&commit("new"), &open, &HashSet::default(), Some(&commit(tip)));
+        let from = |tip| inheritance(&commit("new"), &open, |_| false, Some(&commit(tip)));
         assert_eq!([from("work"), from("ready")], [const { Inheritance::FromParent }; 2]);
         assert_eq!(from("older"), Inheritance::FromHistory(vec![commit("ready")]));
     }

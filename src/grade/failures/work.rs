@@ -33,6 +33,8 @@ pub struct Work {
     pub tips: BTreeMap<Branch, Commit>,
     /// The runs whose uncommitted work has since been committed on a branch that is not this one.
     pub committed_elsewhere: HashSet<RunNo>,
+    /// Of the stored failures that it answered for when it was observed.
+    pub failure_numbers: Vec<i64>,
 }
 
 impl Work {
@@ -54,6 +56,7 @@ impl Work {
             in_history,
             tips,
             committed_elsewhere,
+            failure_numbers: Vec::new(),
         }
     }
 
@@ -71,6 +74,19 @@ impl Work {
             && !self.committed_elsewhere.contains(&failure.run);
         let is_changed = is_missed || self.has_files_of(failure);
         is_changed && (self.is_branch_of(failure) || self.holds_work_of(failure))
+    }
+
+    /// Those that it answers for, once they have been [ended](Self::end) if the base `has_moved`.
+    pub fn own_failures(
+        &self,
+        mut failures: Vec<PastFailure>,
+        has_moved: bool,
+    ) -> Vec<PastFailure> {
+        if has_moved {
+            self.end(&mut failures);
+        }
+        failures.retain(|failure| self.answers_for(failure));
+        failures
     }
 
     /// Whether any file that was changed when it failed still differs from the base.

@@ -57,6 +57,8 @@ pub struct Parent {
 pub enum Kinship {
     /// Another name for the same branch: everything carries over.
     FormerName,
+    /// The branch whose files `git checkout --orphan` began a new history with.
+    SourceOfFiles,
     Ancestor,
     /// What was frozen on a feature branch must never be missing on the default one.
     AncestorOfDefault,

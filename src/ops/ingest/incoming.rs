@@ -138,8 +138,8 @@ impl Incoming {
             work: &observed.work,
         };
         let suites = assessor.suites().all(content, Some(&run.suite))?;
-        let (open, mut suite) =
-            (assessor.open_findings(&suites), assessor.suites().named(&run.suite, content)?);
+        let open = assessor.open_findings(&suites);
+        let mut suite = suites.iter().find(|it| it.name == run.suite).cloned().unwrap_or_default();
         arrival::receive(
             &mut suite,
             &assessor.content_facts(content, &suites, &open),

@@ -30,8 +30,7 @@ pub struct Adopted {
 pub fn adopt(ws: &Workspace, reason: &Reason) -> Result<Reply<Adopted>> {
     let observed = Observed::here(ws, None)?;
     let Some(worktree) = observed.worktree() else {
-        let cause =
-            observed.git_error().unwrap_or_else(|| "this is not a git repository".to_owned());
+        let cause = observed.why_no_worktree();
         return Err(ErrorCode::BadArgument
             .with(format!("There is no base to move: {cause}. It takes a working git.")));
     };
@@ -42,9 +41,7 @@ pub fn adopt(ws: &Workspace, reason: &Reason) -> Result<Reply<Adopted>> {
         observed.take_in(tx, Taken::All)?;
         findings.iter().try_for_each(|finding| tx.close_finding(&finding.id))?;
         judgement.open_session.iter().try_for_each(|session| tx.close_criteria(session, None))?;
-        let mut state = tx.worktree_state(&context.key)?;
-        state.last_stop = context.identify(tx, None)?;
-        tx.save_worktree_state(&context.key, &state)?;
+        tx.note_stop(&context.key, context.identify(tx, None)?)?;
 
         let files = observed.work.files.len();
         let mut subject = format!("{} as the base", count(files as u64, "changed file"));

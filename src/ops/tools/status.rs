@@ -38,7 +38,11 @@ pub fn status(ws: &Workspace) -> Result<Status> {
     let observed = Observed::here(ws, None)?;
     let present = ws.read(|tx| Assessor::here(tx, &observed)?.judge_present(ws))?;
     let judgement = present.judgement();
-    let suites = Config::load(ws.root())?.suites.into_iter().map(|(name, suite)| SuiteStatus {
+    let declared = match observed.worktree() {
+        Some(worktree) => worktree.config().suites.clone(),
+        None => Config::load(ws.root())?.suites,
+    };
+    let suites = declared.into_iter().map(|(name, suite)| SuiteStatus {
         due: observed.worktree().is_none() || judgement.standing.due.contains(&name),
         name,
         command: suite.command,
@@ -49,11 +53,7 @@ pub fn status(ws: &Workspace) -> Result<Status> {
         Some(worktree) => {
             judgement.notices(worktree, |_| true).into_iter().map(|it| it.text).collect()
         }
-        None => {
-            let cause =
-                observed.git_error().unwrap_or_else(|| "this is not a git repository".to_owned());
-            vec![format!("The hook can check nothing: {cause}.")]
-        }
+        None => vec![format!("The hook can check nothing: {}.", observed.why_no_worktree())],
     };
     Ok(Status {
         ready: judgement.standing.readiness.ready,

@@ -103,9 +103,8 @@ impl Conversation {
                 tx.note_reminder(&self.id, left.content, left.run)?;
             }
             tx.set_blocks_in_a_row(&self.id, blocks_in_a_row)?;
-            let mut state = tx.worktree_state(&context.key)?;
-            state.last_stop = context.identify(tx, visit.turn.as_ref().map(|turn| turn.content))?;
-            tx.save_worktree_state(&context.key, &state)?;
+            let content = context.identify(tx, visit.turn.as_ref().map(|turn| turn.content))?;
+            tx.note_stop(&context.key, content)?;
             match &visit.turn {
                 Some(turn) if goes_on => {
                     let turn = Turn { ended_at: None, has_tried_to_stop: true, ..turn.clone() };
