@@ -138,7 +138,7 @@ fn add_failures(suite: &mut SuiteFacts, content: &ContentFacts, arrival: &Arriva
             worktree: work.worktree.clone(),
             branch: work.branch.clone(),
             commit: work.head.clone(),
-            was_uncommitted: work.files.keys().any(|path| work.uncommitted.contains(path)),
+            was_uncommitted: work.files.keys().any(|path| work.uncommitted.contains_key(path)),
             changed: changed.map(|(path, &change)| (path.clone(), change)).collect(),
             stage: if is_at_base { Stage::AtBase } else { Stage::InProgress },
             failed: cases.clone(),

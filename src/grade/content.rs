@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bstr::BString;
 use serde::{Deserialize, Serialize};
@@ -26,7 +27,7 @@ pub type FileChanges = BTreeMap<BString, FileChange>;
 pub struct Checkout {
     /// None before the first commit.
     pub commit: Option<Commit>,
-    pub uncommitted: FileChanges,
+    pub uncommitted: Arc<FileChanges>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

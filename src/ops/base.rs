@@ -1,6 +1,7 @@
 //! Finds the base of the change.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use foldhash::HashSet;
@@ -56,7 +57,7 @@ pub struct FoundBase {
     /// A commit of the files that were last ready has become the base since they were judged.
     pub has_moved: bool,
     /// The base's uncommitted part: the files that apply on this branch, and those of other branches.
-    pub uncommitted: FileChanges,
+    pub uncommitted: Arc<FileChanges>,
     pub of_other_branches: FileChanges,
     /// With the person's files and others' work.
     pub files: EarlierFiles,
@@ -225,13 +226,17 @@ impl FoundBase {
             }
             _ => HashSet::default(),
         };
-        let applies = |(path, change): &(BString, FileChange)| {
+        let applies = |path: &BString, change: &FileChange| {
             let in_base =
                 self.files.version_of(path).unwrap_or_else(|| worktree.committed_version(path));
-            in_base == change.before && !(has_left(path, change) && elsewhere.contains(path))
+            in_base == change.before && !(elsewhere.contains(path) && has_left(path, change))
         };
-        (self.uncommitted, self.of_other_branches) =
-            state.uncommitted.clone().into_iter().partition(applies);
+        let others = state.uncommitted.iter().filter(|(path, change)| !applies(path, change));
+        self.of_other_branches = others.map(|(path, &change)| (path.clone(), change)).collect();
+        self.uncommitted = Arc::clone(&state.uncommitted);
+        for path in self.of_other_branches.keys() {
+            Arc::make_mut(&mut self.uncommitted).remove(path);
+        }
     }
 
     /// Moves the base to the newest of our commits that holds nothing but files that were ready.
@@ -250,15 +255,15 @@ impl FoundBase {
                 .filter(|it| worktree.is_prose(it))
                 .cloned()
                 .collect();
-            let mut files = ready.uncommitted.clone();
+            let mut files = FileChanges::clone(&ready.uncommitted);
             prose.iter().for_each(|path| _ = (later.remove(path), files.remove(path)));
             let Some(left_out) = moving::left_out_by(&later, &files) else { continue };
             let committed = revisions::changes(root, self.base.commit.as_ref(), Some(&commit))?;
             if let Some(uncommitted) = self.part_left_by(worktree, &committed, &left_out) {
                 self.state.ready =
-                    Some(Checkout { commit: Some(commit.clone()), uncommitted: left_out });
+                    Some(Checkout { commit: Some(commit.clone()), uncommitted: left_out.into() });
                 (self.base, self.uncommitted, self.has_moved) =
-                    (Base::at(Some(commit)), uncommitted, true);
+                    (Base::at(Some(commit)), uncommitted.into(), true);
                 self.files = history.files_of(self.base.commit.as_ref())?;
                 self.later = history.later_than(&self.base)?;
             }
@@ -299,6 +304,13 @@ impl FoundBase {
             is_test_side: &|path| is_test_side(worktree.config(), path),
         };
         commit.uncommitted_part()
+    }
+
+    /// The worktree's part of the base, with these as the files that apply on this branch.
+    pub fn with_other_branches(&self, mut uncommitted: FileChanges) -> Arc<FileChanges> {
+        let mut all = self.of_other_branches.clone();
+        all.append(&mut uncommitted);
+        all.into()
     }
 
     /// The files that HEAD has in another version than the base, the person's uncommitted ones aside.

@@ -123,7 +123,7 @@ impl Observer<'_> {
         let mut work = Work {
             parent: self.base.parent.clone(),
             is_base_unknown: self.base.kind != BaseKind::Own,
-            uncommitted: self.worktree.uncommitted().keys().cloned().collect(),
+            uncommitted: self.worktree.checkout().uncommitted,
             commits: self.base.later.ours().cloned().collect(),
             head,
             files,

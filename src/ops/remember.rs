@@ -94,12 +94,12 @@ impl Observed {
         };
         let (base, uncommitted) = (Base::at(worktree.head()), between.uncommitted_part());
         let mut state = after.branch.take().unwrap_or_default();
-        if (&base.commit, &uncommitted) != (&self.base.base.commit, &self.base.uncommitted) {
+        if (&base.commit, &uncommitted) != (&self.base.base.commit, &*self.base.uncommitted) {
             self.work.end(&mut after.failures);
             state.ready = None;
         }
         after.branch = Some(BranchState { base: Some(base), has_open_work: false, ..state });
-        after.worktree.uncommitted = uncommitted;
+        after.worktree.uncommitted = uncommitted.into();
         after.worktree.taken_in_at = Some(self.context.at);
         after.open_findings.clear();
         self.save(tx, worktree, &before, &after)
@@ -131,8 +131,7 @@ impl Observed {
         after.worktree.branch = Some(self.branch.name.clone());
         if self.has_unsaved_move(tx)? {
             self.work.end(&mut after.failures);
-            after.worktree.uncommitted = found.of_other_branches.clone();
-            after.worktree.uncommitted.extend(found.uncommitted.clone());
+            after.worktree.uncommitted = found.with_other_branches((*found.uncommitted).clone());
         }
         Ok(after)
     }
@@ -156,8 +155,7 @@ impl Observed {
             (state.ready, state.has_open_work) = (Some(worktree.checkout()), false);
             if let Some(uncommitted) = self.base.part_left_by_head(worktree) {
                 state.base = Some(Base::at(worktree.head()));
-                after.worktree.uncommitted = self.base.of_other_branches.clone();
-                after.worktree.uncommitted.extend(uncommitted);
+                after.worktree.uncommitted = self.base.with_other_branches(uncommitted);
                 self.work.end(&mut after.failures);
             }
         } else if judgement.is_of_these_files {
@@ -176,7 +174,7 @@ impl Observed {
             tx.replace_failures(&before.failures, &after.failures)?;
             tx.save_open_findings(name, &after.open_findings)?;
             if state.ready.is_some() || before.worktree.uncommitted != after.worktree.uncommitted {
-                sources::keep(tx, worktree, worktree.uncommitted())?;
+                sources::keep(tx, worktree)?;
             }
             if before.branch.as_ref().is_some_and(|it| it.base.is_some() && it.base != state.base) {
                 tx.release_criteria_met_on(name)?;

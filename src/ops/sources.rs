@@ -9,7 +9,6 @@ use super::compare::{Source, Tree};
 use crate::config::Config;
 use crate::grade::audit::Role;
 use crate::grade::base::earlier::{EarlierFile, EarlierFiles};
-use crate::grade::content::FileChanges;
 use crate::model::error::Result;
 use crate::model::ids::{Commit, RunNo};
 use crate::source;
@@ -28,18 +27,14 @@ fn is_audited(config: &Config, path: &BString) -> bool {
     Role::of(&path.to_str_lossy(), config).is_some()
 }
 
-/// Saves those of the files that the audit reads, and that are on the disk in that version.
-pub fn keep(tx: &Tx, worktree: &Worktree, files: &FileChanges) -> Result<()> {
+/// Saves the uncommitted files that the audit reads.
+pub fn keep(tx: &Tx, worktree: &Worktree) -> Result<()> {
     let config = worktree.config();
-    let mut files: Vec<_> = files.iter().filter(|(path, _)| is_audited(config, path)).collect();
+    let mut files: Vec<_> = worktree.audited_changes().iter().collect();
     files.sort_by_cached_key(|(path, _)| !is_test_side(config, path));
     let mut room = MAX_KEPT_BYTES;
     for (path, change) in files {
-        let Some(version) =
-            worktree.content().version_of(path).filter(|&it| Some(it) == change.after)
-        else {
-            continue;
-        };
+        let Some(version) = change.after else { continue };
         let file = worktree.locate(path);
         let size = file.symlink_metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
         let Some(size) = size.filter(|&size| size <= room.min(source::MAX_BYTES as u64)) else {
@@ -57,16 +52,14 @@ pub fn keep(tx: &Tx, worktree: &Worktree, files: &FileChanges) -> Result<()> {
 
 /// Notes which of the files that the audit reads were uncommitted at a run, and saves them.
 pub fn keep_for_run(tx: &Tx, worktree: &Worktree, run: RunNo) -> Result<()> {
-    let mut files = worktree.uncommitted().clone();
-    files.retain(|path, _| is_audited(worktree.config(), path));
-    tx.save_run_files(run, &files)?;
-    keep(tx, worktree, &files)
+    tx.save_run_files(run, worktree.audited_changes())?;
+    keep(tx, worktree)
 }
 
 /// The worktree for the audit, with the files that `ignore` hides.
 pub fn tree_now(worktree: &Worktree) -> Tree {
-    let changed = worktree.uncommitted().keys().chain(worktree.ignored_changes());
-    let audited = changed.filter(|path| is_audited(worktree.config(), path));
+    let ignored = worktree.ignored_changes().filter(|path| is_audited(worktree.config(), path));
+    let audited = worktree.audited_changes().keys().chain(ignored);
     Tree::on_disk(worktree.head(), audited.map(ToString::to_string))
 }
 
@@ -79,10 +72,11 @@ pub fn tree_of(
 ) -> Result<Tree> {
     let (mut files, worktree) = (BTreeMap::new(), here.map(|(_, worktree)| worktree));
     for (path, EarlierFile { version, commit }) in &earlier.files {
-        if !is_audited(config, path) {
+        let on_disk = worktree.and_then(|worktree| worktree.audited_changes().get(path));
+        let is_uncommitted = || worktree.is_some_and(|it| it.uncommitted().contains_key(path));
+        if on_disk.is_none() && (is_uncommitted() || !is_audited(config, path)) {
             continue;
         }
-        let on_disk = worktree.and_then(|worktree| worktree.uncommitted().get(path));
         let source = match (*version, commit) {
             (version, _) if on_disk.is_some_and(|now| now.after == version) => Source::Disk,
             (None, _) => Source::Absent,

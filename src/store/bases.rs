@@ -8,7 +8,7 @@ use super::transaction::Tx;
 use super::values::{Changes, Json, Time, changes, json, optional_time};
 use crate::grade::base::history::ReflogEntry;
 use crate::grade::base::stored::{Base, BranchState, WorktreeState};
-use crate::grade::content::Checkout;
+use crate::grade::content::{Checkout, FileChanges};
 use crate::model::ids::{Branch, Commit, ContentNo, FindingId, WorktreeKey};
 
 pub struct KnownBranch {
@@ -63,7 +63,7 @@ impl Tx<'_> {
                 base.map(|base| Json(&base.merged)),
                 base.map(|base| &base.own_tip),
                 ready.map(|ready| &ready.commit),
-                ready.map(|ready| Changes(&ready.uncommitted)),
+                ready.map(|ready| Changes(&*ready.uncommitted)),
                 has_open_work,
             ],
         )?;
@@ -92,7 +92,7 @@ impl Tx<'_> {
         let state = self.first("SELECT * FROM worktrees WHERE key = ?1", [worktree], |row| {
             Ok(WorktreeState {
                 branch: row.get("branch")?,
-                uncommitted: changes(row, "uncommitted")?,
+                uncommitted: changes(row, "uncommitted")?.into(),
                 taken_in_at: optional_time(row, "taken_in_at")?,
                 last_stop: row.get("last_stop")?,
                 has_seen_a_prompt: row.get("has_seen_a_prompt")?,
@@ -109,7 +109,7 @@ impl Tx<'_> {
             params![
                 worktree,
                 branch,
-                Changes(uncommitted),
+                Changes(&**uncommitted),
                 taken_in_at.map(Time),
                 last_stop,
                 has_seen_a_prompt
@@ -153,13 +153,15 @@ fn base(row: &Row) -> rusqlite::Result<Option<Base>> {
 fn branch_state(row: &Row) -> rusqlite::Result<BranchState> {
     let mark = row.get::<_, Option<_>>("reflog_commit")?.zip(row.get("reflog_at")?);
     let ready_commit = row.get("ready_commit")?;
-    let ready_files = row.get::<_, Option<Changes<_>>>("ready_files")?;
+    let ready_files = row.get::<_, Option<Changes<FileChanges>>>("ready_files")?;
     Ok(BranchState {
         head: row.get("head")?,
         reflog_mark: mark.map(|(commit, at)| ReflogEntry { commit, at }),
         base: base(row)?,
-        ready: ready_files
-            .map(|Changes(uncommitted)| Checkout { commit: ready_commit, uncommitted }),
+        ready: ready_files.map(|Changes(uncommitted)| Checkout {
+            commit: ready_commit,
+            uncommitted: uncommitted.into(),
+        }),
         has_open_work: row.get("has_open_work")?,
     })
 }

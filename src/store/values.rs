@@ -123,15 +123,14 @@ impl FromSql for Changes<FileChanges> {
             let number = bytes.split_off(..if is_there { 8 } else { 0 })?;
             Some(number.try_into().ok().map(u64::from_le_bytes))
         }
-        let (mut rest, mut changes) =
-            (column.as_blob_or_null()?.unwrap_or_default(), FileChanges::new());
+        let (mut rest, mut changes) = (column.as_blob_or_null()?.unwrap_or_default(), Vec::new());
         while let Some((path, versions)) = rest.split_once_str("\0") {
             rest = versions;
             let (before, after) =
                 version(&mut rest).zip(version(&mut rest)).ok_or(FromSqlError::InvalidType)?;
-            changes.insert(path.into(), FileChange { before, after });
+            changes.push((path.into(), FileChange { before, after }));
         }
-        Ok(Self(changes))
+        Ok(Self(FileChanges::from_iter(changes)))
     }
 }
 

@@ -2,13 +2,16 @@
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
+use rayon::prelude::*;
 
 use super::documentation::Mentions;
 use super::files::{ByProducts, Files};
 use super::git::{self, Basis, GitError, Repo, WorktreeScan};
 use crate::config::Config;
+use crate::grade::audit::Role;
 use crate::grade::content::{Checkout, Content, FileChanges, Fingerprint, Version};
 use crate::grade::file_kinds::{FileKind, Tracking};
 use crate::grade::verdict::GitState;
@@ -45,6 +48,7 @@ pub struct Worktree {
     fingerprint: Fingerprint,
     /// Searched for only when a documentation file has changed.
     mentions: OnceCell<Mentions>,
+    audited_changes: OnceCell<FileChanges>,
 }
 
 impl Worktree {
@@ -53,7 +57,8 @@ impl Worktree {
         let scan = git::scan(&repo.root, &|path, tracking| files.kind_of(path, tracking));
         let scan = scan.map_err(NoGit::Fails)?;
         let fingerprint = scan.content.fingerprint(|_| true);
-        Ok(Self { repo, files, scan, fingerprint, mentions: OnceCell::new() })
+        let (mentions, audited_changes) = Default::default();
+        Ok(Self { repo, files, scan, fingerprint, mentions, audited_changes })
     }
 
     pub fn root(&self) -> &Path {
@@ -103,8 +108,18 @@ impl Worktree {
         &self.scan.uncommitted
     }
 
+    /// Those of them that the audit reads.
+    pub fn audited_changes(&self) -> &FileChanges {
+        self.audited_changes.get_or_init(|| {
+            let (config, files) = (self.config(), self.uncommitted().par_iter());
+            let audited =
+                files.filter(|(path, _)| Role::of(&path.to_str_lossy(), config).is_some());
+            audited.map(|(path, &change)| (path.clone(), change)).collect()
+        })
+    }
+
     pub fn checkout(&self) -> Checkout {
-        Checkout { commit: self.head(), uncommitted: self.uncommitted().clone() }
+        Checkout { commit: self.head(), uncommitted: Arc::clone(&self.scan.uncommitted) }
     }
 
     /// HEAD's version of a content file.

@@ -57,7 +57,8 @@ impl EarlierFiles {
 
     pub fn put_uncommitted(&mut self, files: &FileChanges) {
         let file = |version| EarlierFile { version, commit: None };
-        self.files.extend(files.iter().map(|(path, change)| (path.clone(), file(change.after))));
+        let files = files.iter().map(|(path, change)| (path.clone(), file(change.after)));
+        self.files.append(&mut files.collect());
     }
 
     /// Takes their version of each file that only they have changed. A file with an open finding

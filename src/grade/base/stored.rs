@@ -1,5 +1,7 @@
 //! What is remembered of a base, from one call to the next.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 
 use super::history::ReflogEntry;
@@ -48,7 +50,7 @@ pub struct WorktreeState {
     /// The one that was checked out when the gate last saw the worktree.
     pub branch: Option<Branch>,
     /// The uncommitted part of the base, which follows a switch of branch.
-    pub uncommitted: FileChanges,
+    pub uncommitted: Arc<FileChanges>,
     /// When the person's files were last taken in.
     pub taken_in_at: Option<Timestamp>,
     /// The content when an agent last stopped, or else when the person's files were taken in.

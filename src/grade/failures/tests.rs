@@ -123,7 +123,7 @@ fn another_branch_answers_for_a_failure_only_if_it_holds_its_work() {
     );
 
     let carried = Work {
-        uncommitted: ["a".into()].into_iter().collect(),
+        uncommitted: changes("a:1>3").into(),
         tips: [(failure.branch.clone(), commit("failed"))].into(),
         ..on_another_branch("a:1>3")
     };

@@ -1,6 +1,7 @@
 //! Which failures belong to the work that is checked out.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bstr::BString;
 use foldhash::HashSet;
@@ -24,7 +25,8 @@ pub struct Work {
     pub files: FileChanges,
     /// No base could be found, or the caller named one: no changed file then proves nothing.
     pub is_base_unknown: bool,
-    pub uncommitted: HashSet<BString>,
+    /// The files that differ from HEAD.
+    pub uncommitted: Arc<FileChanges>,
     /// The commits of the change.
     pub commits: HashSet<Commit>,
     /// Of the commits that failures with no changed file were seen on, those in HEAD's history.
@@ -110,7 +112,7 @@ impl Work {
         failure.changed.iter().all(is_here)
             || if is_uncommitted_there {
                 failure.worktree == self.worktree
-                    && failure.changed.keys().all(|path| self.uncommitted.contains(path))
+                    && failure.changed.keys().all(|path| self.uncommitted.contains_key(path))
             } else {
                 tip.into_iter().chain(failed_on).any(|commit| self.commits.contains(commit))
             }

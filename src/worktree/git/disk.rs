@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use bstr::{BStr, ByteSlice};
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::command;
 use super::error::GitError;
@@ -53,7 +54,7 @@ impl Disk {
             }
         }
         let or_else = |(file, object): (_, Option<_>)| object.unwrap_or_else(|| self.read(file));
-        files.iter().zip(objects).map(or_else).collect()
+        files.par_iter().zip(objects).map(or_else).collect()
     }
 
     /// Those of the paths that git would pass through a filter's program.

@@ -1,10 +1,12 @@
 //! Lists a worktree's content: the index for what is unchanged, the disk for the rest.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use bstr::{BStr, BString, ByteSlice, ByteVec};
 use foldhash::HashMap;
 use ignore::WalkBuilder;
+use rayon::prelude::*;
 
 use super::budget::{self, Budget};
 use super::disk::{Disk, Wanted};
@@ -18,7 +20,7 @@ use crate::grade::content::{Content, File, FileChange, FileChanges};
 use crate::grade::file_kinds::{FileKind, Tracking};
 use crate::model::text::quote;
 
-type KindOf<'a> = &'a dyn Fn(&BStr, Tracking) -> FileKind;
+type KindOf<'a> = &'a (dyn Fn(&BStr, Tracking) -> FileKind + Sync);
 
 #[derive(Default)]
 pub struct WorktreeScan {
@@ -28,7 +30,7 @@ pub struct WorktreeScan {
     /// Git has nothing to report but by-products.
     pub is_clean: bool,
     /// The content files that differ from HEAD's.
-    pub uncommitted: FileChanges,
+    pub uncommitted: Arc<FileChanges>,
     /// The changed, deleted and untracked files that are [`FileKind::Ignored`].
     pub ignored_changes: Vec<BString>,
     /// For each file that git says has been edited since it was staged, the staged version.
@@ -38,13 +40,14 @@ pub struct WorktreeScan {
 
 pub fn scan(root: &Path, kind_of: KindOf) -> Result<WorktreeScan, GitError> {
     let scan = WorktreeScan { is_clean: true, ..WorktreeScan::default() };
-    let mut scanner = Scanner { kind_of, scan, files: Vec::new() };
+    let mut scanner = Scanner { kind_of, scan, files: Vec::new(), uncommitted: Vec::new() };
     let status = scanner.repository(root, b"")?;
 
     Ok(WorktreeScan {
         commit: status.commit,
         branch: status.branch,
         content: Content::new(scanner.files),
+        uncommitted: FileChanges::from_iter(scanner.uncommitted).into(),
         ..scanner.scan
     })
 }
@@ -53,6 +56,7 @@ struct Scanner<'a> {
     kind_of: KindOf<'a>,
     scan: WorktreeScan,
     files: Vec<File>,
+    uncommitted: Vec<(BString, FileChange)>,
 }
 
 /// A path that the index cannot answer for.
@@ -181,12 +185,12 @@ impl Scanner<'_> {
     /// Settles each one's kind, and what is at its path.
     fn classify(&self, disk: &Disk, prefix: &[u8], candidates: &mut [Candidate]) {
         let kind_of = self.kind_of;
-        for file in candidates.iter_mut() {
+        candidates.par_iter_mut().for_each(|file| {
             file.kind = kind_of(file.path.as_bstr(), file.tracking);
             if file.kind != FileKind::ByProduct {
                 file.stat = Stat::of(&disk.locate(file.path[prefix.len()..].as_bstr())).ok();
             }
-        }
+        });
         let is_unopened =
             |file: &&mut Candidate| file.tracking == Tracking::Unopened && file.stat.is_some();
         let mut untracked: Vec<_> = candidates.iter_mut().filter(is_unopened).collect();
@@ -205,9 +209,7 @@ impl Scanner<'_> {
             return self.scan.ignored_changes.extend((now != committed).then_some(path));
         }
         if now != committed {
-            self.scan
-                .uncommitted
-                .insert(path.clone(), FileChange { before: committed, after: now });
+            self.uncommitted.push((path.clone(), FileChange { before: committed, after: now }));
         }
         if let Some(Staged { version, is_edited: true }) = file.staged {
             self.scan.edited_from.insert(path.clone(), version);
