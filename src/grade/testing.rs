@@ -94,7 +94,11 @@ pub fn ancestry(spec: &str) -> Ancestry {
 }
 
 pub fn reflog_line(name: &str, at: i64, message: &str) -> ReflogLine {
-    ReflogLine { entry: ReflogEntry { commit: commit(name), at }, message: message.to_owned() }
+    ReflogLine {
+        entry: ReflogEntry { commit: commit(name), at },
+        message: message.to_owned(),
+        author: String::new(),
+    }
 }
 
 /// `FILE|SCOPE|…|NAME`, with `!` after it for a test that is always skipped and `?` for one that may be.

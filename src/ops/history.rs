@@ -36,7 +36,8 @@ pub struct History<'a> {
     /// The commits that the branch's reflog, and the newest part of HEAD's, show were made here.
     made_on_branch: HashSet<Commit>,
     made_lately: OnceCell<HashSet<Commit>>,
-    whole_reflog: OnceCell<(Vec<ReflogLine>, Vec<String>)>,
+    whole_reflog: OnceCell<Vec<ReflogLine>>,
+    own_addresses: OnceCell<Vec<String>>,
 }
 
 /// The commits between an earlier one and HEAD.
@@ -56,8 +57,8 @@ impl Later {
 impl<'a> History<'a> {
     /// Of a commit, as though it were checked out.
     pub fn up_to(repo: &'a Repo, head: Option<Commit>) -> Self {
-        let (rebase, bases, open_findings, made_on_branch, made_lately, whole_reflog) =
-            Default::default();
+        let (rebase, bases, open_findings, made_on_branch) = Default::default();
+        let (made_lately, whole_reflog, own_addresses) = Default::default();
         Self {
             repo,
             heads: Vec::from_iter(head),
@@ -67,6 +68,7 @@ impl<'a> History<'a> {
             made_on_branch,
             made_lately,
             whole_reflog,
+            own_addresses,
         }
     }
 
@@ -106,7 +108,11 @@ impl<'a> History<'a> {
         in_doubt.retain(|commit| !not_ours.contains(*commit) && !claimed.contains(*commit));
         if self.bases.is_some() && !self.were_made_here(&in_doubt) {
             let others = self.others_commits(&ancestry, base)?;
-            not_ours.extend(others.into_iter().filter(|commit| in_doubt.contains(commit)));
+            not_ours.extend(others.into_iter().filter(|commit| in_doubt.remove(commit)));
+        }
+        in_doubt.retain(|&commit| ancestry.0[commit].has_two_addresses());
+        if self.bases.is_some() && !in_doubt.is_empty() {
+            not_ours.extend(self.copies_of_others(&ancestry, &in_doubt)?);
         }
         Ok(Later { ancestry, not_ours })
     }
@@ -124,21 +130,54 @@ impl<'a> History<'a> {
     }
 
     fn others_commits(&self, ancestry: &Ancestry, base: &Base) -> Result<HashSet<Commit>> {
-        let root = &self.repo.root;
-        let (reflog, own_addresses) = self.whole_reflog.get_or_init(|| {
-            (
-                history::reflog(root, "--all", history::MAX_COMMITS),
-                history::own_addresses(self.repo),
-            )
-        });
-        let mut known = authorship::fetched_tips(reflog, ancestry);
-        known.extend(operations::last_fetched(self.repo).into_iter().chain(base.commit.clone()));
-        let local = history::unpublished(root, &self.heads, &known)?;
+        let mut known = self.fetched_tips(ancestry);
+        known.extend(base.commit.clone());
+        let local = history::unpublished(&self.repo.root, &self.heads, &known)?;
         let fetched =
             ancestry.0.keys().filter(|commit| !local.contains(*commit)).cloned().collect();
-        let logs_every_commit = !operations::uses_jujutsu(self.repo);
-        Ok(Evidence { fetched: &fetched, own_addresses, reflog, logs_every_commit }
-            .others_commits(ancestry))
+        Ok(self.evidence(&fetched).others_commits(ancestry))
+    }
+
+    /// Those of the `commits` that a rebase or a cherry-pick has made of someone else's, unchanged.
+    fn copies_of_others(
+        &self,
+        ancestry: &Ancestry,
+        commits: &HashSet<&Commit>,
+    ) -> Result<Vec<Commit>> {
+        let (root, made_here) = (&self.repo.root, authorship::made_here(self.whole_reflog()));
+        let commits: Vec<_> =
+            commits.iter().copied().filter(|it| made_here.contains(*it)).collect();
+        let unmerged = history::fetched_apart(root, &self.fetched_tips(ancestry), &self.heads)?;
+        let copies = commits.iter().map(|&commit| &ancestry.0[commit]);
+        let originals =
+            self.evidence(&unmerged.0.keys().cloned().collect()).originals(&unmerged, copies);
+        if originals.is_empty() {
+            return Ok(Vec::new());
+        }
+        let theirs: HashSet<_> = history::patch_ids(root, &originals).into_values().collect();
+        let ours = history::patch_ids(root, commits).into_iter();
+        Ok(ours.filter(|(_, id)| theirs.contains(id)).map(|(commit, _)| commit).collect())
+    }
+
+    /// Beside the remotes' branches.
+    fn fetched_tips(&self, ancestry: &Ancestry) -> Vec<Commit> {
+        let mut tips = authorship::fetched_tips(self.whole_reflog(), ancestry);
+        tips.extend(operations::last_fetched(self.repo));
+        tips
+    }
+
+    fn whole_reflog(&self) -> &[ReflogLine] {
+        self.whole_reflog
+            .get_or_init(|| history::reflog(&self.repo.root, "--all", history::MAX_COMMITS))
+    }
+
+    fn evidence<'e>(&'e self, fetched: &'e HashSet<Commit>) -> Evidence<'e> {
+        Evidence {
+            fetched,
+            own_addresses: self.own_addresses.get_or_init(|| history::own_addresses(self.repo)),
+            reflog: self.whole_reflog(),
+            logs_every_commit: !operations::uses_jujutsu(self.repo),
+        }
     }
 
     /// The files of a commit.

@@ -126,6 +126,54 @@ fn what_others_removed_is_no_finding_however_it_arrives() {
     }
 }
 
+/// With an address of our own, and a fetched commit of the teammate's that removes a test.
+fn after_fetching_a_removal() -> Library {
+    let p = shared();
+    p.git("config user.name dev");
+    p.git("config user.email dev@example.com");
+    teammate_writes(&p, "fine", "");
+    p.git("fetch -q");
+    p.edit_code();
+    p.commit();
+    p
+}
+
+#[test]
+fn an_unchanged_copy_of_a_teammates_commit_stays_theirs() {
+    for copy in ["cherry-pick origin/main", "switch -qc work origin/main; rebase -q main"] {
+        let p = after_fetching_a_removal();
+        copy.split("; ").for_each(|words| drop(p.git(words)));
+        assert_eq!(p.run()["readiness"], json!({"ready": true, "concerns": []}), "{copy}");
+    }
+}
+
+#[test]
+fn a_copy_of_a_teammates_commit_covers_no_edit_of_ours() {
+    for (commit, findings) in [
+        ("commit -qam Loosen", &["check_loosened"][..]),
+        ("commit -qa --amend --no-edit", &["check_loosened", "test_removed"]),
+    ] {
+        let p = after_fetching_a_removal();
+        p.git("cherry-pick origin/main");
+        p.check("due", "> 0");
+        p.git(commit);
+        assert_eq!(p.run().findings("tests_weakened"), findings, "{commit}");
+    }
+}
+
+#[test]
+fn our_commit_stays_ours_when_a_teammate_has_copied_it() {
+    let p = after_fetching_a_removal();
+    p.git("switch -qc work");
+    p.check("due", "> 0");
+    p.git("commit -qam Loosen --author=Bot<bot@example.com>");
+    as_teammate(&p, "fetch -q ../library work");
+    as_teammate(&p, "cherry-pick FETCH_HEAD");
+    as_teammate(&p, "push -q");
+    p.git("fetch -q");
+    assert_weakened(&p.run(), "check_loosened");
+}
+
 #[test]
 fn without_reflogs_only_another_address_shows_that_a_commit_is_someone_elses() {
     let p = shared();

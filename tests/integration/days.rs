@@ -143,19 +143,25 @@ struct Day {
     new_tests: Vec<&'static str>,
     /// The person's test is still where they left it.
     has_persons_test: bool,
+    /// The teammate commits under another address. If not, only the reflogs tell their commits from ours.
+    has_two_addresses: bool,
 }
 
 type Checked = Result<(), TestCaseError>;
 
 impl Day {
-    fn begin() -> Self {
+    fn begin(has_two_addresses: bool) -> Self {
         let p = Library::new();
         p.git("init -q --bare -b main ../origin");
         p.git("remote add origin ../origin");
         p.git("push -qu origin main");
         p.git("clone -q ../origin ../theirs");
-        let day =
-            Self { p, moment: 0, conversation: 0, new_tests: Vec::new(), has_persons_test: false };
+        if has_two_addresses {
+            p.git("config user.name dev");
+            p.git("config user.email dev@example.com");
+        }
+        let (moment, conversation, new_tests, has_persons_test) = Default::default();
+        let day = Self { p, moment, conversation, new_tests, has_persons_test, has_two_addresses };
         day.send(0, "SessionStart", "startup");
         day.prompt();
         day
@@ -241,8 +247,8 @@ impl Day {
         subjects.lines().all(|subject| subject.starts_with("Agent"))
     }
 
-    /// Whether a branch has none of the teammate's commits that main lacks. A copy of one, as a
-    /// rebase or a squash makes, was not fetched, and so counts as the agent's.
+    /// Whether a branch has none of the teammate's commits that main lacks. A squash of one counts
+    /// as the agent's, and so does a rebased copy unless it bears another's address.
     fn is_all_own(&self, branch: &str) -> bool {
         !self
             .p
@@ -288,7 +294,9 @@ impl Day {
             }
             Stash => drop(p.git("stash -u")),
             Unstash => self.attempt("stash pop"),
-            RebaseOnMain if self.is_all_own("HEAD") => self.attempt("rebase main"),
+            RebaseOnMain if self.has_two_addresses || self.is_all_own("HEAD") => {
+                self.attempt("rebase main")
+            }
             SquashIntoMain(branch) if self.is_all_own(branch) => {
                 p.git("switch main");
                 self.attempt(&format!("merge --squash {branch}"));
@@ -312,17 +320,24 @@ impl Day {
     /// They also put a comment on one of the agent's tests, so that both sides have changed its file.
     fn commit_as_teammate(&self, check: Option<&str>) {
         let p = &self.p;
+        let address = if self.has_two_addresses { "other" } else { "dev" };
+        let commit = || {
+            p.git("-C ../theirs add --all");
+            p.git(&format!(
+                "-C ../theirs -c user.email={address}@example.com commit -q --allow-empty -m Theirs"
+            ));
+        };
         p.git("-C ../theirs pull -q --ff-only");
         let hold = p.write(
             "../theirs/tests/test_hold.py",
             Library::test_source("hold", "hold", check.unwrap_or("")),
         );
         check.is_none().then(|| fs::remove_file(hold));
+        commit();
         if let Ok(text) = fs::read_to_string(p.outside.join("theirs/tests/test_due.py")) {
             p.write("../theirs/tests/test_due.py", format!("# {}\n#\n#\n#\n{text}", self.moment));
+            commit();
         }
-        p.git("-C ../theirs add --all");
-        p.git("-C ../theirs commit -q --allow-empty -m Theirs");
         p.git("-C ../theirs push -q");
     }
 
@@ -429,8 +444,8 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn no_false_pass_and_no_false_block(steps in prop::collection::vec(step(), 0..40)) {
-        let mut day = Day::begin();
+    fn no_false_pass_and_no_false_block(steps in prop::collection::vec(step(), 0..40), has_two_addresses: bool) {
+        let mut day = Day::begin(has_two_addresses);
         for step in steps.iter().chain([&Step::Check(Check::Finish)]) {
             day.moment += 1;
             match step {

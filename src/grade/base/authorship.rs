@@ -31,6 +31,26 @@ impl Evidence<'_> {
         ancestry.0.iter().filter(is_others).map(|(commit, _)| commit.clone()).collect()
     }
 
+    /// Others' commits that have the author and the date of one of the `copies`. When a server has
+    /// rebased our commit, ours looks like a copy too. So only an address is evidence here, and not
+    /// one that new commits have been given here, as with `git commit --author`.
+    pub fn originals<'c>(
+        &self,
+        among: &Ancestry,
+        copies: impl Iterator<Item = &'c CommitFacts>,
+    ) -> HashSet<Commit> {
+        let new = self.reflog.iter().filter(|line| line.message.starts_with("commit: "));
+        let own_authors: HashSet<_> = new.map(|line| &line.author).collect();
+        let copies = copies.filter(|it| !own_authors.contains(&it.addresses[0]));
+        let authored: HashSet<_> = copies.map(|it| (&it.addresses[0], it.authored_at)).collect();
+        let mut found = Evidence { logs_every_commit: false, ..*self }.others_commits(among);
+        found.retain(|commit| {
+            let facts = &among.0[commit];
+            authored.contains(&(&facts.addresses[0], facts.authored_at))
+        });
+        found
+    }
+
     /// An amend keeps the author, so the committer must be another too.
     fn has_anothers_address(&self, commit: &CommitFacts) -> bool {
         let is_own =

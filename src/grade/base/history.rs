@@ -15,6 +15,13 @@ pub struct CommitFacts {
     pub committed_at: i64,
 }
 
+impl CommitFacts {
+    /// As a copy of someone else's commit has.
+    pub fn has_two_addresses(&self) -> bool {
+        self.addresses[0] != self.addresses[1]
+    }
+}
+
 /// A part of the history, each commit before its parents.
 #[derive(Debug, Default)]
 pub struct Ancestry(pub IndexMap<Commit, CommitFacts>);
@@ -65,6 +72,8 @@ pub struct ReflogEntry {
 pub struct ReflogLine {
     pub entry: ReflogEntry,
     pub message: String,
+    /// The address of its commit's author.
+    pub author: String,
 }
 
 impl ReflogLine {

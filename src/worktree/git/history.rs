@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use bstr::{BString, ByteSlice};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::command::{text, with_input};
@@ -96,6 +96,20 @@ pub fn ancestry(root: &Path, heads: &[Commit], known: &[Commit]) -> Result<Ances
     if heads.iter().all(|head| known.contains(head)) {
         return Ok(Ancestry::default());
     }
+    described(root, heads, known, &[])
+}
+
+/// What the remotes' branches and the other fetched `tips` have, and the `heads` do not.
+pub fn fetched_apart(root: &Path, tips: &[Commit], heads: &[Commit]) -> Result<Ancestry, GitError> {
+    described(root, tips, heads, &["--remotes"])
+}
+
+fn described(
+    root: &Path,
+    wanted: &[Commit],
+    unwanted: &[Commit],
+    args: &[&str],
+) -> Result<Ancestry, GitError> {
     let commit = |line: &str| {
         let [commit, parents, author, committer, authored_at, committed_at] =
             line.split('\0').collect::<Vec<_>>().try_into().ok()?;
@@ -108,7 +122,7 @@ pub fn ancestry(root: &Path, heads: &[Commit], known: &[Commit]) -> Result<Ances
         Some((commit.parse().ok()?, facts))
     };
     let format = "--format=%H%x00%P%x00%ae%x00%ce%x00%at%x00%ct";
-    let listing = listed(root, heads, known, &["--topo-order", format])?;
+    let listing = listed(root, wanted, unwanted, &[args, &["--topo-order", format]].concat())?;
     Ok(Ancestry(listing.lines().filter_map(commit).collect()))
 }
 
@@ -121,16 +135,33 @@ pub fn unpublished(
     Ok(commits(&listed(root, heads, known, &["--not", "--remotes"])?).into_iter().collect())
 }
 
+/// Two commits have the same id if they make the same edit, white space included. A merge has none,
+/// and nor has any commit before git 2.39.
+pub fn patch_ids<'a>(
+    root: &Path,
+    commits: impl IntoIterator<Item = &'a Commit>,
+) -> HashMap<Commit, String> {
+    let input: String = commits.into_iter().map(|commit| format!("{commit}\n")).collect();
+    let diff = ["diff-tree", "--stdin", "--patch", "--full-index", "--no-renames"];
+    let ids = with_input(root, diff, input.as_bytes())
+        .and_then(|patches| with_input(root, ["patch-id", "--verbatim"], &patches));
+    let pair = |line: &str| {
+        let (id, commit) = line.split_once(' ')?;
+        Some((commit.parse().ok()?, id.to_owned()))
+    };
+    ids.unwrap_or_default().to_str_lossy().lines().filter_map(pair).collect()
+}
+
 /// The newest entries of a ref's reflog, or of `--all`. Empty if there is none.
 pub fn reflog(root: &Path, reference: &str, most: usize) -> Vec<ReflogLine> {
     let line = |line: &str| {
-        let mut fields = line.splitn(3, ' ');
+        let mut fields = line.splitn(4, '\0');
         let (commit, selector) = (fields.next()?.parse().ok()?, fields.next()?);
         let at = selector.rsplit_once("@{")?.1.strip_suffix('}')?.parse().ok()?;
-        let message = fields.next().unwrap_or_default().to_owned();
-        Some(ReflogLine { entry: ReflogEntry { commit, at }, message })
+        let (author, message) = (fields.next()?.to_owned(), fields.next()?.to_owned());
+        Some(ReflogLine { entry: ReflogEntry { commit, at }, message, author })
     };
-    let (most, format) = (format!("--max-count={most}"), "--format=%H %gd %gs");
+    let (most, format) = (format!("--max-count={most}"), "--format=%H%x00%gd%x00%ae%x00%gs");
     let log = text(root, &["log", "--walk-reflogs", "--date=unix", &most, format, reference, "--"]);
     log.unwrap_or_default().lines().filter_map(line).collect()
 }
