@@ -1,5 +1,7 @@
 //! What the hook says: to the agent at a start and at a stop, and to the person.
 
+use std::time::Duration;
+
 use foldhash::HashMap;
 
 use super::concerns::{ConcernReply, ReadinessReply};
@@ -246,6 +248,25 @@ pub fn self_reported(cases: &str) -> String {
 
 pub fn unchecked(error: &Error) -> String {
     format!("The hook checked nothing. {error}")
+}
+
+pub fn stop_out_of_time(limit: Duration, how_to_run: &str) -> String {
+    format!(
+        "The agent's work was not checked, because the hook ran out of time ({limit:.0?}). Run \
+         {how_to_run}, which has no time limit."
+    )
+}
+
+pub fn opening_out_of_time(limit: Duration) -> String {
+    format!(
+        "The hook ran out of time ({limit:.0?}), so your own edits since the last stop may count \
+         as the agent's."
+    )
+}
+
+/// For a client whose hook can speak only to the agent.
+pub fn pass_on(notice: &str) -> String {
+    format!("Shipgate: Tell the user this, and then stop. {notice}")
 }
 
 pub fn failing_git(cause: &str) -> String {

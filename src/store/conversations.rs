@@ -57,6 +57,11 @@ impl Tx<'_> {
         self.execute(sql, params![turn.conversation, turn.worktree, Time(now)]).map(drop)
     }
 
+    pub fn forget_turn(&self, conversation: &Label, worktree: &WorktreeKey) -> Result<()> {
+        let sql = "DELETE FROM turns WHERE conversation = ?1 AND worktree = ?2";
+        self.execute(sql, params![conversation, worktree]).map(drop)
+    }
+
     pub fn was_reminded(
         &self,
         conversation: &Label,

@@ -300,3 +300,73 @@ fn a_decision_in_the_shell_asks_the_person_in_each_clients_form() {
         assert_eq!(answers(command), json!([null, null, "allow"]), "{command}");
     }
 }
+
+/// The answer to a stop while git never gives the old text of a test.
+#[cfg(unix)]
+fn stop_while_git_hangs(p: &Project, mut event: Value) -> Value {
+    use std::os::unix::fs::PermissionsExt;
+
+    let script = r#"#!/bin/sh
+case "$*" in *cat-file*) while read -r _; do :; done; exit ;; esac
+PATH=${PATH#*:} exec git "$@"
+"#;
+    let git = p.write("../bin/git", script);
+    std::fs::set_permissions(git, PermissionsExt::from_mode(0o755)).unwrap();
+    event["session_id"] = json!("one");
+    let mut hook = p.shipgate();
+    hook.env("PATH", format!("{}/bin:{}", p.outside.display(), std::env::var("PATH").unwrap()));
+    let input = std::fs::File::open(p.write("../event.json", event.to_string())).unwrap();
+    serde_json::from_slice(&hook.arg("hook").stdin(input).output().unwrap().stdout).unwrap()
+}
+
+#[cfg(unix)]
+#[test]
+fn a_stop_that_runs_out_of_time_says_so_and_forgives_nothing() {
+    for earlier_events in [&["UserPromptSubmit"][..], &["UserPromptSubmit", "Stop"], &[]] {
+        let p = Project::new();
+        let hook = json!({"type": "command", "command": "shipgate hook", "timeout": 4});
+        p.write(".claude/settings.json", json!({"hooks": {"Stop": [hook]}}).to_string());
+        p.write("tests/test_loans.py", "def test_due():\n    assert due(1) == 14\n");
+        p.commit();
+        earlier_events.iter().for_each(|event| drop(claude(&p, event)));
+        p.write("tests/test_loans.py", "def test_due():\n    pass\n");
+
+        let told = stop_while_git_hangs(&p, json!({"hook_event_name": "Stop"}));
+        assert!(told["systemMessage"].text().contains("ran out of time (3s)"), "{told}");
+        claude(&p, "UserPromptSubmit");
+        p.edit_code();
+        assert!(claude(&p, "Stop")["reason"].text().contains("tests_weakened"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn in_cursor_the_agent_passes_on_once_that_time_ran_out() {
+    let p = Project::new();
+    let hook = json!({"command": "shipgate hook", "timeout": 1});
+    p.write(".cursor/hooks.json", json!({"hooks": {"stop": [hook]}}).to_string());
+    p.write("tests/test_loans.py", "");
+    let stop = || stop_while_git_hangs(&p, json!({"hook_event_name": "stop"}));
+    assert!(stop()["followup_message"].text().contains("ran out of time"));
+    assert_eq!(stop(), json!({}));
+}
+
+#[cfg(unix)]
+#[test]
+fn of_the_two_hooks_that_cursor_runs_only_its_own_answers() {
+    let p = Project::new();
+    p.cli("init claude --hook");
+    let run = |file: &str, pointer: &str| {
+        p.edit_code();
+        let settings: Value = serde_json::from_str(&p.read(file)).unwrap();
+        let event = json!({"hook_event_name": "stop", "workspace_roots": [p.root]});
+        let input = std::fs::File::open(p.write("../event.json", event.to_string())).unwrap();
+        let line = settings.pointer(pointer).unwrap().text();
+        let printed = p.command("sh").args(["-c", line]).stdin(input).output().unwrap().stdout;
+        String::from_utf8(printed).unwrap().contains("followup_message")
+    };
+    let claudes = || run(".claude/settings.json", "/hooks/Stop/0/hooks/0/command");
+    assert!(claudes());
+    p.cli("init cursor --hook");
+    assert!(!claudes() && run(".cursor/hooks.json", "/hooks/stop/0/command"));
+}

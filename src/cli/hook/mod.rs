@@ -3,8 +3,10 @@
 mod answer;
 
 use std::io::{self, Read};
-use std::panic;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
 
 use clap::CommandFactory;
 use serde::Deserialize;
@@ -23,6 +25,8 @@ use crate::reply::hook as wording;
 use crate::runner;
 
 const MAX_EVENT_BYTES: u64 = 64 << 20;
+/// As much as a main thread has.
+const STACK_BYTES: usize = 8 << 20;
 
 #[derive(Deserialize)]
 struct Event {
@@ -54,12 +58,7 @@ pub fn run(is_users: bool) {
     let event = read_event();
     let neutral =
         event.as_ref().ok().and_then(|it| it.dialect().without_objection(&it.hook_event_name));
-    // Some clients take the exit status of a panic for a refusal.
-    let answer = event.and_then(|event| {
-        let crashed = |_| Err(ErrorCode::Internal.with("The hook crashed."));
-        panic::catch_unwind(|| event.answer(is_users)).unwrap_or_else(crashed)
-    });
-    let answer = match answer {
+    let answer = match event.and_then(|event| answer_in_time(event, is_users)) {
         Ok(answer) => answer.or(neutral),
         Err(error) => {
             tracing::warn!("the hook checked nothing: {error}");
@@ -69,6 +68,24 @@ pub fn run(is_users: bool) {
     };
     if let Some(Err(error)) = answer.as_ref().map(print) {
         tracing::warn!("{error}");
+    }
+}
+
+/// A client says nothing of a hook that it kills, so the hook gives up first. The process then ends
+/// with the work unfinished, and SQLite undoes a write that was under way.
+fn answer_in_time(event: Event, is_users: bool) -> Result<Option<Answer>> {
+    let (event, (sender, receiver)) = (Arc::new(event), mpsc::channel());
+    let same_event = Arc::clone(&event);
+    let work = move || drop(sender.send(same_event.answer(is_users)));
+    // A thread that cannot be started drops the sender, as one that panics does.
+    drop(thread::Builder::new().stack_size(STACK_BYTES).spawn(work));
+    let limit = event.time_limit();
+    match receiver.recv_timeout(limit) {
+        Ok(answer) => answer,
+        Err(mpsc::RecvTimeoutError::Timeout) => event.answer_out_of_time(is_users, limit),
+        Err(mpsc::RecvTimeoutError::Disconnected) => {
+            Err(ErrorCode::Internal.with("The hook crashed."))
+        }
     }
 }
 
@@ -92,6 +109,17 @@ fn is_copilots_second_hook() -> bool {
     variable("COPILOT_HOOK_DIR").is_none() && copilot_project().is_some_and(has_own)
 }
 
+/// Cursor too runs the hooks in Claude Code's settings beside its own, which alone set a mark.
+fn is_cursors_second_hook(roots: &[PathBuf]) -> bool {
+    let has_own = |root: &PathBuf| {
+        init::set_up(Client::Cursor, root).is_ok_and(|it| {
+            let is_as_written = !it.lacks_current_hook && !it.has_hand_written_hook;
+            is_as_written && it.hook.is_some_and(|program| init::can_start(&program, root))
+        })
+    };
+    variable(init::CURSORS_MARK).is_none() && roots.first().is_some_and(has_own)
+}
+
 fn read_event() -> Result<Event> {
     let unreadable = |error: &dyn std::fmt::Display| {
         let cause = crate::model::text::quote(&error.to_string());
@@ -113,16 +141,14 @@ impl Event {
         // The last is where Claude Code was started.
         let has_project_hook =
             || directories.last().is_some_and(|it| init::has_claude_project_hook(it));
-        if (is_users && has_project_hook()) || is_copilots_second_hook() {
+        let is_second = match dialect {
+            Dialect::Cursor => is_cursors_second_hook(&self.workspace_roots()),
+            _ => is_copilots_second_hook(),
+        };
+        if (is_users && has_project_hook()) || is_second {
             return Ok(None);
         }
-        let conversation = Conversation {
-            id: self.conversation()?,
-            directories,
-            needs_opt_in: is_users,
-            reaches_the_person: dialect != Dialect::Cursor,
-        };
-        let was_interrupted = self.status.as_deref().is_some_and(|status| status != "completed");
+        let conversation = self.conversation(is_users)?;
         Ok(match self.hook_event_name.as_str() {
             "SessionStart" | "sessionStart" => {
                 conversation.opened(self.start())?.map(|briefing| dialect.at_start(briefing))
@@ -133,11 +159,31 @@ impl Event {
             "BeforeTool" | "PreToolUse" | "beforeShellExecution" => {
                 self.shell_line().is_some_and(is_for_the_person).then(|| dialect.ask())
             }
-            "Stop" | "stop" | "AfterAgent" if !was_interrupted => {
+            _ if self.is_stop() => {
                 dialect.at_stop(conversation.stopping(&self.running_commands())?)
             }
             _ => None,
         })
+    }
+
+    /// A little less than the client allows.
+    fn time_limit(&self) -> Duration {
+        let given = self.is_stop().then(|| init::stop_timeout(&self.directories())).flatten();
+        given.unwrap_or(init::TIMEOUT) * 5 / 6
+    }
+
+    fn answer_out_of_time(&self, is_users: bool, limit: Duration) -> Result<Option<Answer>> {
+        if self.is_stop() {
+            return Ok(self.dialect().at_stop(self.conversation(is_users)?.out_of_time(limit)));
+        }
+        let told = wording::for_the_person(&[wording::opening_out_of_time(limit)]);
+        Ok((self.dialect() != Dialect::Cursor).then(|| Answer::for_the_person(told)))
+    }
+
+    /// Cursor announces an interruption as a stop too.
+    fn is_stop(&self) -> bool {
+        matches!(&*self.hook_event_name, "Stop" | "stop" | "AfterAgent")
+            && self.status.as_deref().is_none_or(|status| status == "completed")
     }
 
     fn start(&self) -> Opening {
@@ -170,7 +216,16 @@ impl Event {
         }
     }
 
-    fn conversation(&self) -> Result<Label> {
+    fn conversation(&self, is_users: bool) -> Result<Conversation> {
+        Ok(Conversation {
+            id: self.conversation_id()?,
+            directories: self.directories(),
+            needs_opt_in: is_users,
+            reaches_the_person: self.dialect() != Dialect::Cursor,
+        })
+    }
+
+    fn conversation_id(&self) -> Result<Label> {
         let id = self
             .conversation_id
             .as_deref()
@@ -191,12 +246,16 @@ impl Event {
         running.filter_map(|task| task.command.as_deref()).collect()
     }
 
-    fn directories(&self) -> Vec<PathBuf> {
+    fn workspace_roots(&self) -> Vec<PathBuf> {
         // Cursor spells `C:\project` as `/c:/project`.
         let native = |root: &String| {
             PathBuf::from(if cfg!(windows) { root.trim_start_matches('/') } else { root })
         };
-        let roots = self.workspace_roots.iter().flatten().map(native);
+        self.workspace_roots.iter().flatten().map(native).collect()
+    }
+
+    fn directories(&self) -> Vec<PathBuf> {
+        let roots = self.workspace_roots();
         let mut directories: Vec<_> = self.cwd.clone().into_iter().chain(roots).collect();
         directories.retain(|it| !it.as_os_str().is_empty() && !is_unexpanded(it));
         if directories.is_empty() {

@@ -195,7 +195,7 @@ impl SettingsFile {
             }
             Contents::CodexServer => Edit::toml(root, self.name, "", |file| {
                 found.server = codex::server_program(file);
-                found.has_hand_written_entry |=
+                found.has_hand_written_server |=
                     found.server.is_some() && codex::written_server(file).is_none();
                 Ok(())
             }),

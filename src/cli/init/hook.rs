@@ -3,13 +3,18 @@
 //! Settings are shared with people who may not have the program, and some clients take a hook that
 //! fails for a refusal. So each line has an answer of its own for when the program is missing.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::{COMMANDS_FOR_THE_PERSON, Client};
 use super::program::{self, NAME};
 
-const SECONDS: u32 = 30;
+/// After so long the client kills the hook.
+pub const TIMEOUT: Duration = Duration::from_secs(30);
+/// Set by the hook in Cursor's own settings, since Cursor gives Claude Code's the same event.
+pub const CURSORS_MARK: &str = "SHIPGATE_CURSOR_HOOK";
 const GATE_IS_OFF: &str = "Shipgate is off, because its program is not on PATH.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +38,7 @@ pub struct Hook {
 pub struct Present {
     pub program: String,
     pub form: Form,
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,19 +84,21 @@ impl Hook {
             Client::Cursor | Client::Gemini if cfg!(windows) => self.powershell_line(program),
             _ => self.posix_line(program),
         };
-        let mut hook = json!({"type": "command", "command": line, "timeout": SECONDS});
+        let timeout = (TIMEOUT.as_millis() / self.unit_of_time().as_millis()) as u64;
+        let mut hook = match self.client {
+            Client::Cursor => json!({"command": line, "timeout": timeout}),
+            _ => json!({"type": "command", "command": line, "timeout": timeout}),
+        };
         match (self.client, self.moment) {
-            (Client::Claude, _) => {}
             (Client::Codex, _) => hook["commandWindows"] = self.bare_line(program).into(),
-            (Client::Gemini, _) => hook["timeout"] = (SECONDS * 1000).into(),
             (Client::Vscode, _) => hook["powershell"] = self.powershell_line(program).into(),
             (Client::Cursor, Moment::Command) => {
                 let asking = format!(r"{NAME}\b.*\b({})\b", COMMANDS_FOR_THE_PERSON.join("|"));
-                hook = json!({"command": line, "matcher": asking});
+                hook["matcher"] = asking.into();
             }
             // Cursor counts its limit over a whole conversation. The hook has one of its own.
-            (Client::Cursor, Moment::Stop) => hook = json!({"command": line, "loop_limit": null}),
-            (Client::Cursor, _) => hook = json!({"command": line}),
+            (Client::Cursor, Moment::Stop) => hook["loop_limit"] = Value::Null,
+            (Client::Claude | Client::Cursor | Client::Gemini, _) => {}
         }
         hook
     }
@@ -102,6 +110,8 @@ impl Hook {
             command: String,
             args: Option<Vec<String>>,
         }
+        let units = fields["timeout"].as_u64().and_then(|it| u32::try_from(it).ok());
+        let timeout = units.filter(|&it| it > 0).map(|it| it * self.unit_of_time());
         let Fields { command, args } = serde_json::from_value(fields).ok()?;
         let words = match args {
             Some(args) => [vec![command.clone()], args].concat(),
@@ -117,7 +127,11 @@ impl Hook {
         } else {
             Form::HandWritten
         };
-        Some(Present { program, form })
+        Some(Present { program, form, timeout })
+    }
+
+    fn unit_of_time(self) -> Duration {
+        Duration::from_millis(if self.client == Client::Gemini { 1 } else { 1000 })
     }
 
     fn arguments(self) -> &'static str {
@@ -131,13 +145,19 @@ impl Hook {
     fn posix_line(self, program: &str) -> String {
         let (name, answer) = (program::quoted(program), self.answer_without_program());
         let run = self.bare_line(program);
-        format!("command -v {name} >/dev/null || {{ echo '{answer}'; exit 0; }}; {run}")
+        let mark = self.mark().map(|name| format!("{name}=1 ")).unwrap_or_default();
+        format!("command -v {name} >/dev/null || {{ echo '{answer}'; exit 0; }}; {mark}{run}")
     }
 
     fn powershell_line(self, program: &str) -> String {
         let call =
             if program == NAME { NAME } else { &format!("& '{}'", program.replace('\'', "''")) };
-        format!("{call} {}; exit 0", self.arguments())
+        let mark = self.mark().map(|name| format!("$env:{name}=1; ")).unwrap_or_default();
+        format!("{mark}{call} {}; exit 0", self.arguments())
+    }
+
+    fn mark(self) -> Option<&'static str> {
+        (self.client == Client::Cursor).then_some(CURSORS_MARK)
     }
 
     /// It lets everything through, and tells the person when a conversation starts.

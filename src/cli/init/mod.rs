@@ -11,6 +11,7 @@ mod suites;
 mod switches;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 use serde::Serialize;
@@ -19,6 +20,7 @@ use strum::VariantArray;
 pub use self::client::{COMMANDS_FOR_THE_PERSON, Client};
 use self::edit::Edit;
 use self::files::SettingsFile;
+pub use self::hook::{CURSORS_MARK, TIMEOUT};
 use self::program::NAME;
 pub use self::program::can_start;
 pub use self::setting::Found;
@@ -122,7 +124,8 @@ fn removals(
     edits.retain(Edit::changes_anything);
     let spared = |file: &SettingsFile| {
         let remark = format!("Left in {}: an entry that init did not write.", file.name);
-        found_in([file], root).ok()?.has_hand_written_entry.then_some(remark)
+        let found = found_in([file], root).ok()?;
+        (found.has_hand_written_server || found.has_hand_written_hook).then_some(remark)
     };
     let mut remarks: Vec<_> = files.iter().filter_map(spared).collect();
     let stays = |other: &Client| {
@@ -159,6 +162,16 @@ pub fn set_up(client: Client, root: &Path) -> Result<Found> {
 
 pub fn set_up_for_user() -> Result<Found> {
     found_in([&claude_user_file()], &claude_folder()?)
+}
+
+/// The shortest timeout that any client's settings give the stop hook, in the nearest folder that
+/// has such settings. An event does not say for sure which client sent it.
+pub fn stop_timeout(directories: &[PathBuf]) -> Option<Duration> {
+    let in_folder = |folder: &Path| {
+        Client::VARIANTS.iter().filter_map(|&client| set_up(client, folder).ok()?.timeout).min()
+    };
+    let mut folders = directories.iter().flat_map(|directory| directory.ancestors());
+    folders.find_map(in_folder).or_else(|| set_up_for_user().ok()?.timeout)
 }
 
 /// Whether Claude Code, started in this directory, runs a hook of the project's own.

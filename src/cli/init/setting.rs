@@ -1,5 +1,7 @@
 //! The things that `init` puts into a JSON settings file: how each is added, found and taken out.
 
+use std::time::Duration;
+
 use jsonc_parser::cst::{CstNode, CstObject};
 use serde_json::Value;
 
@@ -31,9 +33,12 @@ pub struct Found {
     pub server: Option<String>,
     /// At a stop.
     pub hook: Option<String>,
+    /// That hook's.
+    pub timeout: Option<Duration>,
     /// An event has no hook, or has one as an earlier version wrote it.
     pub lacks_current_hook: bool,
-    pub has_hand_written_entry: bool,
+    pub has_hand_written_server: bool,
+    pub has_hand_written_hook: bool,
 }
 
 impl Found {
@@ -155,17 +160,17 @@ impl Setting {
             Self::Server { section, entry } => {
                 let Some(servers) = file.object_value(section) else { return };
                 found.server = server_program(&servers);
-                found.has_hand_written_entry |=
+                found.has_hand_written_server |=
                     servers.get(NAME).is_some() && written_server(&servers, entry).is_none();
             }
             Self::Hook(hook) => {
                 let own = listed(hook, file);
                 found.lacks_current_hook |= own.is_empty();
-                for Listed { present: Present { program, form }, .. } in own {
+                for Listed { present: Present { program, form, timeout }, .. } in own {
                     found.lacks_current_hook |= form == Form::Outdated;
-                    found.has_hand_written_entry |= form == Form::HandWritten;
+                    found.has_hand_written_hook |= form == Form::HandWritten;
                     if hook.moment == Moment::Stop {
-                        found.hook = Some(program);
+                        (found.hook, found.timeout) = (Some(program), timeout);
                     }
                 }
             }
@@ -177,7 +182,7 @@ impl Setting {
 impl Listed {
     /// The person may have given it more time, and that stays.
     fn mend(&self, hook: Hook, current_program: &str) {
-        let Present { program: earlier, form } = &self.present;
+        let Present { program: earlier, form, .. } = &self.present;
         let program = program::kept_or(earlier, current_program);
         if *form == Form::HandWritten || (*form == Form::Current && program == earlier) {
             return;

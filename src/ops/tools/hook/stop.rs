@@ -1,6 +1,8 @@
 //! An agent wants to stop: it is sent back or let go, and the person hears what is new.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::slice;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -74,6 +76,28 @@ impl Conversation {
         Ok(Stop { for_the_agent: joined(&steps), for_the_person: wording::for_the_person(&told) })
     }
 
+    /// In place of [`Self::stopping`], which has taken too long and may still be at work.
+    pub fn out_of_time(&self, limit: Duration) -> Stop {
+        let here = self.directories.first().map_or(Path::new("."), PathBuf::as_path);
+        let notice = wording::stop_out_of_time(limit, &how_to_run(here));
+        if self.reaches_the_person {
+            return Stop { for_the_person: wording::for_the_person(&[notice]), ..Stop::default() };
+        }
+        let is_news = self.is_first_out_of_time().unwrap_or(false);
+        Stop { for_the_agent: is_news.then(|| wording::pass_on(&notice)), ..Stop::default() }
+    }
+
+    /// The agent passes the notice on only once, since its next stop may run out of time as well.
+    fn is_first_out_of_time(&self) -> Result<bool> {
+        let Some(ws) = self.projects()?.into_iter().next() else { return Ok(false) };
+        let notice = Notice::new(format!("{} out of time", self.id), String::new());
+        ws.transact(Access::Create, |tx| {
+            let is_first = !tx.is_told(&notice.key)?;
+            tx.mark_told(slice::from_ref(&notice), &ws.worktree_key(), Timestamp::now())?;
+            Ok(is_first)
+        })
+    }
+
     fn is_test_run(&self, line: &str, ws: &Workspace) -> bool {
         let config = Config::load(ws.root()).unwrap_or_default();
         let mut directories = self.directories.iter().map(PathBuf::as_path).chain([ws.root()]);
@@ -111,7 +135,7 @@ impl Conversation {
                     Ok(tx.save_turn(&turn, &context.root)?)
                 }
                 Some(turn) => end(tx, turn, matches!(visit.seen, Seen::Judged(_))),
-                None => Ok(()),
+                None => Ok(tx.forget_turn(&self.id, &context.key)?),
             }
         })
     }

@@ -14,7 +14,7 @@ use crate::ops::graded::{Judgement, Present};
 use crate::ops::observed::{Observed, Scope};
 use crate::ops::workspace::Workspace;
 use crate::reply::hook::{self as wording, Unfinished};
-use crate::store::Tx;
+use crate::store::{Access, Tx};
 use crate::worktree::NoGit;
 
 /// How far back the person is told of things, when the conversation's start was not noted.
@@ -71,9 +71,36 @@ impl Conversation {
             Err(NoGit::NoRepository) => {}
             Err(NoGit::Fails(error)) => visit.notices.push(self.failing_git(&error.to_string())),
             Ok(_) if is_idle => visit.seen = Seen::Idle(Box::new(context)),
-            Ok(_) => self.judge(&mut visit, context, settings_error)?,
+            Ok(_) => {
+                self.leave_turn_unfinished(&visit, &context)?;
+                self.judge(&mut visit, context, settings_error)?;
+            }
         }
         Ok(visit)
+    }
+
+    /// Judging may not end in time, and the next prompt must not then take the work for the
+    /// person's. An unfinished turn sees to that, but there is none if its prompt was missed.
+    fn leave_turn_unfinished(&self, visit: &Visit, context: &RunContext) -> Result<()> {
+        if visit.turn.as_ref().is_some_and(|turn| turn.ended_at.is_none()) {
+            return Ok(());
+        }
+        visit.ws.transact(Access::Create, |tx| {
+            let Some(content) = context.identify(tx, None)? else { return Ok(()) };
+            // With no commit to have begun on, it does not count as idle.
+            let unseen = Turn {
+                conversation: self.id.clone(),
+                worktree: context.key.clone(),
+                conversation_began_at: visit.since,
+                began_at: context.at,
+                ended_at: None,
+                has_tried_to_stop: false,
+                content,
+                head: None,
+            };
+            let turn = Turn { ended_at: None, ..visit.turn.clone().unwrap_or(unseen) };
+            Ok(tx.save_turn(&turn, &context.root)?)
+        })
     }
 
     fn judge(
