@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::grade::definitions::{Definition, Definitions, FileKey, Inventory, TestFile, TestKey};
-use crate::model::outline::{Skip, TestName, TestOutline};
+use crate::model::outline::{FileOutline, Skip, TestName, TestOutline};
 use jiff::Timestamp;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -149,7 +149,8 @@ pub fn inventory(specs: &[&str]) -> Inventory {
     for test in specs.iter().map(|spec| outline(spec)) {
         files.entry(test.name.file.clone()).or_default().push(test);
     }
-    files.into_iter().map(|(path, tests)| TestFile { path, tests: Some(tests) }).collect()
+    let file = |(path, tests)| TestFile { path, outline: FileOutline { tests, is_whole: true } };
+    files.into_iter().map(file).collect()
 }
 
 /// Case `n` belongs to the `n`th test, or to none for an empty text.

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::outline::{Skip, TestName, TestOutline};
+use super::outline::{FileOutline, Skip, TestName, TestOutline};
 use super::term::{Digest, Form, State, Term, TermPool, digest};
 use super::text::{head, one_line};
 
@@ -91,6 +91,13 @@ pub struct FileFacts {
     pub unparsed: Vec<Excerpt>,
     /// Some of its code looks like tests, but of no known library.
     pub has_unknown_tests: bool,
+}
+
+impl FileFacts {
+    pub fn outline(&self) -> FileOutline {
+        let tests = self.tests.iter().map(|test| test.outline.clone()).collect();
+        FileOutline { tests, is_whole: self.unparsed.is_empty() }
+    }
 }
 
 /// What the tests of other files may depend on.

@@ -47,3 +47,11 @@ pub struct TestOutline {
     pub line: u32,
     pub skip: Skip,
 }
+
+/// The tests that can be read in one file. The default is that of a file that cannot be read at all.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileOutline {
+    pub tests: Vec<TestOutline>,
+    /// All of the file parsed, so that a test which is not listed is not there.
+    pub is_whole: bool,
+}

@@ -71,8 +71,9 @@ impl Observer<'_> {
         let failures = work.own_failures(failures, self.base.has_moved);
 
         let now = sources::tree_now(self.worktree);
-        let (inventory, new_outlines) = inventory::read(self.tx, self.worktree)?;
-        let tests = self.own_edits(&self.base.files, &now)?;
+        let mut tests = self.own_edits(&self.base.files, &now)?;
+        let parsed = std::mem::take(&mut tests.outlines);
+        let (inventory, new_outlines) = inventory::read(self.tx, self.worktree, parsed)?;
         let mut earlier = EarlierRuns::new();
         for no in failures.iter().map(|failure| failure.run).chain(runs.iter().copied()) {
             if !earlier.contains_key(&no)

@@ -21,12 +21,11 @@ pub use self::threads::{in_parallel, with_deep_stack};
 pub use self::trace::follow;
 pub use self::under_test::read_code;
 use crate::model::facts::SourceFile;
-use crate::model::outline::TestOutline;
+use crate::model::outline::FileOutline;
 
-/// The tests in one file, without looking at its helpers. None unless all of it can be read, since
-/// a piece that does not parse may hold a test.
-pub fn outline(path: &str, text: &str) -> Option<Vec<TestOutline>> {
-    let file = Arc::new(SourceFile { path: path.to_owned(), text: text.to_owned() });
-    let facts = with_deep_stack(|| follow(&Module::read(&file)?, &[]))?.ok()?;
-    facts.unparsed.is_empty().then(|| facts.tests.into_iter().map(|test| test.outline).collect())
+/// The tests in one file, without looking at its helpers.
+pub fn outline(path: &str, text: &str) -> FileOutline {
+    let file = Arc::new(SourceFile { path: path.to_owned(), text: text.replace("\r\n", "\n") });
+    let read = || Some(follow(&Module::read(&file).ok()?, &[]).ok()?.outline());
+    with_deep_stack(read).flatten().unwrap_or_default()
 }

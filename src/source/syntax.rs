@@ -203,7 +203,8 @@ impl<'t> Syntax<'t> {
     }
 
     pub fn first(self) -> Option<Self> {
-        self.children().next()
+        let mut nodes = (0..).map_while(|position| self.node.named_child(position));
+        nodes.find(|node| !node.is_extra()).map(|node| Self { node, ..self })
     }
 
     /// The first child of this kind, which may be a keyword.

@@ -10,7 +10,7 @@ use crate::grade::content::FileChanges;
 use crate::grade::definitions::{Definition, Definitions};
 use crate::model::case_set::CaseNo;
 use crate::model::ids::RunNo;
-use crate::model::outline::TestOutline;
+use crate::model::outline::FileOutline;
 
 /// One version of a file, as one build of the program reads it.
 pub struct OutlineKey {
@@ -18,9 +18,6 @@ pub struct OutlineKey {
     pub path: String,
     pub version: u64,
 }
-
-/// None for a file that cannot be read.
-type Outline = Option<Vec<TestOutline>>;
 
 impl Tx<'_> {
     pub fn definitions(&self) -> Result<Definitions> {
@@ -41,7 +38,7 @@ impl Tx<'_> {
         Ok(())
     }
 
-    pub fn outline(&self, key: &OutlineKey) -> Result<Option<Outline>> {
+    pub fn outline(&self, key: &OutlineKey) -> Result<Option<FileOutline>> {
         let sql = "SELECT tests FROM outlines WHERE build = ?1 AND path = ?2 AND version = ?3";
         self.first(
             sql,
@@ -50,7 +47,7 @@ impl Tx<'_> {
         )
     }
 
-    pub fn save_outline(&self, key: &OutlineKey, tests: &Outline) -> Result<()> {
+    pub fn save_outline(&self, key: &OutlineKey, tests: &FileOutline) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO outlines VALUES (?1, ?2, ?3, ?4)";
         self.execute(
             sql,

@@ -362,3 +362,23 @@ fn a_verdict_with_many_findings_fits_in_twelve_kilobytes() {
     assert_eq!(reply.concern("tests_weakened")["findingCount"], 199);
     assert!(reply.to_string().len() <= 12_000 && !reply.findings("tests_weakened").is_empty());
 }
+
+#[test]
+fn the_tests_that_parse_are_required_beside_a_piece_that_does_not() {
+    const NEWER_SYNTAX: &str = "rate = fee ?? 3\n";
+    let tests = |names: &[&str]| -> String {
+        let sources = names.iter().map(|name| Library::test_source(name, "fine", "== 500"));
+        sources.chain([NEWER_SYNTAX.to_owned()]).collect()
+    };
+    let p = Library::new();
+    p.tests("fine", &tests(&["fine", "cap"]));
+    p.commit();
+    assert_eq!(p.run().standing(), "ready");
+
+    // As many cases run as before, so that counting them would show nothing.
+    p.tests("fine", &tests(&["fine", "cap", "grace"]));
+    assert_ne!(p.run_only("due fine grace hold renew").standing(), "ready");
+    assert_eq!(p.run().standing(), "ready");
+    p.tests("fine", &tests(&["fine", "cap", "grace", "waiver"]));
+    assert_ne!(p.run_only("due fine cap grace hold renew").standing(), "ready");
+}

@@ -21,7 +21,7 @@ mod submodules;
 mod test_edits;
 mod unreadable;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 pub use self::change::{Change, CodeFacts};
 pub use self::code::texts_to_search_for;
@@ -29,6 +29,7 @@ pub use self::files::{ChangedFile, Role};
 pub use self::finding::{Finding, FindingKind};
 pub use self::snapshots::tests_of_snapshot;
 pub use self::test_edits::TestChange;
+use crate::model::outline::FileOutline;
 
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
@@ -38,6 +39,8 @@ pub struct Comparison {
     pub unread_files: Vec<String>,
     /// A split or a merge gives several.
     pub tests: Vec<TestChange>,
+    /// Of the uncommitted files in which tests were read, so that they need not be parsed again.
+    pub outlines: HashMap<String, FileOutline>,
 }
 
 pub fn compare(change: &Change) -> Comparison {
@@ -54,5 +57,6 @@ pub fn compare(change: &Change) -> Comparison {
     findings.sort_by(|a, b| a.rank().cmp(&b.rank()));
     let mut seen = HashSet::default();
     findings.retain(|finding| seen.insert(finding.id.clone()));
-    Comparison { findings, unread_files: change.unread_files.iter().cloned().collect(), tests }
+    let unread_files = change.unread_files.iter().cloned().collect();
+    Comparison { findings, unread_files, tests, ..Comparison::default() }
 }

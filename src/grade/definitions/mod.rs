@@ -2,13 +2,13 @@
 
 pub mod tie;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::grade::audit::TestChange;
 use crate::model::case::Location;
 use crate::model::case_set::{CaseNo, CaseSet};
-use crate::model::outline::{Skip, TestName, TestOutline};
+use crate::model::outline::{FileOutline, Skip, TestName, TestOutline};
 
 /// A hash of a test's file, scopes and name. It is stored, so it never changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,8 +48,7 @@ pub type Definitions = HashMap<CaseNo, Definition>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TestFile {
     pub path: String,
-    /// None if the file cannot be read.
-    pub tests: Option<Vec<TestOutline>>,
+    pub outline: FileOutline,
 }
 
 /// The tests that a content defines.
@@ -63,10 +62,11 @@ pub struct Inventory {
 impl FromIterator<TestFile> for Inventory {
     fn from_iter<I: IntoIterator<Item = TestFile>>(files: I) -> Self {
         let mut inventory = Self::default();
-        for file in files.into_iter().filter(|file| !file.tests.as_ref().is_some_and(Vec::is_empty))
-        {
+        let may_have_tests =
+            |file: &TestFile| !file.outline.is_whole || !file.outline.tests.is_empty();
+        for file in files.into_iter().filter(may_have_tests) {
             let key = FileKey::of(&file.path);
-            for (position, test) in file.tests.iter().flatten().enumerate() {
+            for (position, test) in file.outline.tests.iter().enumerate() {
                 inventory.tests.insert(TestKey::of(&test.name), (key, position));
             }
             inventory.files.insert(key, file);
@@ -90,7 +90,7 @@ impl Inventory {
 
     pub fn test(&self, key: TestKey) -> Option<&TestOutline> {
         let &(file, position) = self.tests.get(&key)?;
-        self.file(file)?.tests.as_ref()?.get(position)
+        self.file(file)?.outline.tests.get(position)
     }
 
     pub fn tests(&self) -> impl Iterator<Item = (TestKey, &TestOutline)> {
@@ -102,7 +102,7 @@ impl Inventory {
 pub struct CaseSources<'a> {
     pub inventory: &'a Inventory,
     definitions: Definitions,
-    /// What each renamed, moved, split or merged test has become.
+    /// For each test that the audit compared, the others that a rename, move, split or merge made of it.
     successors: HashMap<TestKey, Vec<TestKey>>,
     /// The cases that belong to a known test.
     pub with_known_test: CaseSet,
@@ -117,18 +117,22 @@ impl<'a> CaseSources<'a> {
         changes: impl IntoIterator<Item = &'c TestChange>,
     ) -> Self {
         let (mut with_known_test, mut with_known_file) = (CaseSet::default(), CaseSet::default());
+        let mut successors = HashMap::<_, Vec<_>>::new();
+        for change in changes {
+            let Some(before) = change.before.as_ref().map(|it| TestKey::of(&it.name)) else {
+                continue;
+            };
+            let after = change.after.as_ref().map(|it| TestKey::of(&it.name));
+            let known = successors.entry(before).or_default();
+            known.extend(after.filter(|after| *after != before && !known.contains(after)));
+        }
+        let is_read = |test| inventory.test(test).is_some() || successors.contains_key(&test);
         for (&case, definition) in &definitions {
-            // A file that cannot be read does not show that a test is gone.
-            if inventory.file(definition.file).is_none_or(|file| file.tests.is_some()) {
+            // A test that is not found may be in a part of its file that cannot be read.
+            let is_whole = inventory.file(definition.file).is_none_or(|file| file.outline.is_whole);
+            if is_whole || definition.test.is_some_and(is_read) {
                 with_known_file.insert(case);
                 definition.test.inspect(|_| with_known_test.insert(case));
-            }
-        }
-        let mut successors = HashMap::<_, Vec<_>>::new();
-        for (before, after) in changes.into_iter().filter_map(keys) {
-            let known = successors.entry(before).or_default();
-            if before != after && !known.contains(&after) {
-                known.push(after);
             }
         }
         Self { inventory, definitions, successors, with_known_test, with_known_file }
@@ -182,6 +186,11 @@ impl<'a> CaseSources<'a> {
                 .iter()
                 .filter_map(|case| Some((self.file_of(case)?, case))),
         )
+    }
+
+    /// The files in which any test may be the one that one of these cases belongs to.
+    pub fn files_with_untied(&self, cases: &CaseSet) -> HashSet<FileKey> {
+        (cases - &self.with_known_test).iter().filter_map(|case| self.file_of(case)).collect()
     }
 
     /// Of cases grouped by test, those of the tests that this one is now.

@@ -47,6 +47,7 @@ impl ContentFacts<'_> {
         let accounted_for = sources.by_test(&(retired | self.waived | &graded));
         let (files, skipped) = (sources.by_file(&graded), sources.by_test(&results.skipped));
         let skipped_files = sources.by_file(&(&results.skipped - &sources.with_known_test));
+        let unclear = sources.files_with_untied(&graded);
         // A result that could not be tied may be that of a test whose name another has too.
         let has_untied = !(&graded - &sources.with_known_file).is_empty();
         let mut names = HashMap::<&str, u32>::new();
@@ -58,8 +59,8 @@ impl ContentFacts<'_> {
         for (change, test) in touched {
             let (key, file) = (TestKey::of(&test.name), FileKey::of(&test.name.file));
             let beside = files.get(&file);
-            let may_have_run = names.get(test.name.name.as_str()) > Some(&1)
-                || beside.is_some_and(|cases| !(cases - &sources.with_known_test).is_empty());
+            let may_have_run =
+                names.get(test.name.name.as_str()) > Some(&1) || unclear.contains(&file);
             if accounted_for.contains_key(&key) || may_have_run {
                 continue;
             }

@@ -120,12 +120,12 @@ impl ContentFacts<'_> {
     ) -> Vec<TestOutline> {
         let sources = self.sources;
         let known = sources.by_test(cases);
-        let unclear = sources.by_file(&(results.all() - &sources.with_known_test));
+        let unclear = sources.files_with_untied(&results.all());
         let is_without = |(key, test): &(TestKey, &TestOutline)| {
             test.skip == Skip::None
                 && !known.contains_key(key)
                 && wanted(&test.name.file)
-                && !unclear.contains_key(&FileKey::of(&test.name.file))
+                && !unclear.contains(&FileKey::of(&test.name.file))
                 && tie::has_fixed_name(test)
         };
         let without = sources.inventory.tests().filter(is_without);
@@ -230,7 +230,7 @@ impl ContentFacts<'_> {
     pub fn only_others_removed(&self, suite: &SuiteFacts) -> bool {
         let since = suite.ledger.last_whole_run.and_then(|run| self.earlier.get(&run));
         let is_read = |&file: &FileKey| {
-            self.sources.inventory.file(file).is_some_and(|it| it.tests.is_some())
+            self.sources.inventory.file(file).is_some_and(|it| it.outline.is_whole)
         };
         suite.ran_own_command()
             && !self.open.narrows_the_runner

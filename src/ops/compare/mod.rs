@@ -29,10 +29,11 @@ pub fn compare(root: &Path, config: &Config, before: &Tree, after: &Tree) -> Res
     }
     let mut modules = Modules::new(reader, config, [before, after], &differing);
     let work = || Ok(audit::compare(&read_change(&mut modules, &roles)?));
-    source::with_deep_stack(work).unwrap_or_else(|| {
+    let comparison = source::with_deep_stack(work).unwrap_or_else(|| {
         Err(ErrorCode::Internal
             .with("The tests could not be read, as no thread could be started. Free some memory."))
-    })
+    })?;
+    Ok(Comparison { outlines: modules.outlines, ..comparison })
 }
 
 fn read_change(modules: &mut Modules, roles: &[(&String, Role)]) -> Result<Change> {

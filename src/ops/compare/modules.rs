@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
-use super::tree::{Content, Reader, Tree};
+use super::tree::{Content, Reader, Source, Tree};
 use crate::config::Config;
 use crate::model::error::Result;
 use crate::model::facts::{Reading, Unreadable};
+use crate::model::outline::FileOutline;
 use crate::source::{self, Module};
 
 /// How far helpers that import other helpers are followed.
@@ -40,6 +42,8 @@ pub struct Modules<'a> {
     folders: HashMap<String, Vec<String>>,
     /// The files that were read as another's helpers.
     pub imported: HashSet<String>,
+    /// See [`crate::grade::audit::Comparison::outlines`].
+    pub outlines: HashMap<String, FileOutline>,
 }
 
 impl<'a> Modules<'a> {
@@ -49,8 +53,19 @@ impl<'a> Modules<'a> {
         [before, after]: [&'a Tree; 2],
         differing: &'a BTreeSet<String>,
     ) -> Self {
-        let (contents, parsed, folders, imported) = Default::default();
-        Self { reader, config, before, after, differing, contents, parsed, folders, imported }
+        let (contents, parsed, folders, imported, outlines) = Default::default();
+        Self {
+            reader,
+            config,
+            before,
+            after,
+            differing,
+            contents,
+            parsed,
+            folders,
+            imported,
+            outlines,
+        }
     }
 
     pub fn content(&mut self, side: Side, path: &str) -> Result<Content> {
@@ -69,26 +84,59 @@ impl<'a> Modules<'a> {
         &mut self,
         paths: &[String],
         sides: [Side; N],
-        mut take: impl FnMut(&str, [Reading; N]),
+        mut take: impl FnMut(&str, [Reading; N]) + Send,
     ) -> Result<()> {
-        for batch in paths.chunks(FILES_PER_BATCH) {
-            self.parse(batch)?;
-            let mut jobs = Vec::new();
-            for path in batch {
-                for side in sides {
-                    jobs.push((side, path, self.helpers(side, path)?));
-                }
-            }
-            let follow = |(side, path, helpers): &(Side, &String, Vec<String>)| {
-                self.follow(*side, path, helpers)
-            };
-            let mut readings = source::in_parallel(&jobs, follow).into_iter();
-            for path in batch {
-                take(path, sides.map(|_| readings.next().unwrap_or(Reading::Absent)));
-            }
-            self.parsed.clear();
+        // Only one thread can take a batch, so the others read the next one meanwhile.
+        let mut waiting = Vec::new();
+        for batch in paths.chunks(FILES_PER_BATCH).chain([&[][..]]) {
+            let take_waiting = || waiting.into_iter().for_each(|(path, sides)| take(path, sides));
+            waiting = rayon::join(|| self.read_batch(batch, sides), take_waiting).0?;
         }
         Ok(())
+    }
+
+    fn read_batch<'p, const N: usize>(
+        &mut self,
+        paths: &'p [String],
+        sides: [Side; N],
+    ) -> Result<Vec<(&'p str, [Reading; N])>> {
+        self.parse(paths)?;
+        let mut jobs = Vec::new();
+        for path in paths {
+            for side in sides {
+                jobs.push((side, path, self.helpers(side, path)?));
+            }
+        }
+        let follow = |(side, path, helpers): &(Side, &String, Vec<String>)| {
+            let reading = self.follow(*side, path, helpers);
+            let outline = self.outline(*side, path, helpers, &reading);
+            (reading, outline.map(|outline| (path.to_string(), outline)))
+        };
+        let (readings, outlines): (Vec<_>, Vec<_>) =
+            source::in_parallel(&jobs, follow).into_iter().unzip();
+        self.outlines.extend(outlines.into_iter().flatten());
+        self.parsed.par_drain().for_each(drop);
+        let mut readings = readings.into_iter();
+        let mut next = |_| readings.next().unwrap_or(Reading::Absent);
+        Ok(paths.iter().map(|path| (path.as_str(), sides.map(&mut next))).collect())
+    }
+
+    /// What [`source::outline`] would say of an uncommitted file with tests.
+    fn outline(
+        &self,
+        side: Side,
+        path: &str,
+        helpers: &[String],
+        reading: &Reading,
+    ) -> Option<FileOutline> {
+        let is_on_disk = side == Side::After && self.after.files.get(path) == Some(&Source::Disk);
+        match reading {
+            Reading::Read(facts) if is_on_disk && !facts.tests.is_empty() => Some(match helpers {
+                [] => facts.outline(),
+                _ => source::follow(self.module(side, path)?, &[]).ok()?.outline(),
+            }),
+            _ => None,
+        }
     }
 
     fn version(&self, side: Side, path: &str) -> Version {

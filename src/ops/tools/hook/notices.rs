@@ -1,6 +1,6 @@
 //! What the person has yet to hear.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use crate::grade::definitions::{CaseSources, Inventory};
@@ -73,7 +73,7 @@ fn worded(ws: &Workspace, tx: &Tx, events: Vec<(String, Event)>) -> Result<Vec<N
         return Ok(Vec::new());
     }
     let inventory = match RunContext::here(ws)?.worktree() {
-        Some(worktree) => inventory::read(tx, worktree)?.0,
+        Some(worktree) => inventory::read(tx, worktree, HashMap::default())?.0,
         None => Inventory::default(),
     };
     let sources = CaseSources::new(&inventory, tx.definitions()?, []);
