@@ -325,3 +325,21 @@ fn a_tests_text_stays_text_in_every_format() {
     );
     assert_eq!(annotations.lines().filter(|line| line.starts_with("::")).count(), 1);
 }
+
+#[test]
+fn a_partial_clone_that_cannot_fetch_gives_gits_own_reason() {
+    let p = Project::new();
+    for fine in [500, 400] {
+        p.write("tests/test_cap.py", format!("def test_cap():\n    assert fine(90) == {fine}\n"));
+        p.commit();
+    }
+    p.git("config uploadpack.allowFilter true");
+    p.git(&format!("clone -q --filter=blob:none file://{} ../partial", p.root.display()));
+    p.git("-C ../partial remote set-url origin ../away");
+    let mut audit = p.shipgate();
+    audit.current_dir(p.outside.join("partial")).args(["audit", "--base", "HEAD^"]);
+    let done = audit.output().unwrap();
+    let complaint = String::from_utf8(done.stderr).unwrap();
+    assert_eq!(done.status.code(), Some(2));
+    assert!(complaint.contains("'../away' does not appear to be a git repository"), "{complaint}");
+}

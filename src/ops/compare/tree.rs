@@ -56,7 +56,7 @@ impl Tree {
 
 pub fn git_read_error(error: GitError) -> Error {
     ErrorCode::BadArgument
-        .with(format!("The change cannot be read, as {error}. Check that `git status` works here."))
+        .with(format!("The change cannot be read, as {error}. Check that `git log -p` works here."))
 }
 
 /// A file on one side.

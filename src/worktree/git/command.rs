@@ -79,11 +79,7 @@ pub fn with_input<A: AsRef<OsStr>>(
 ) -> Result<Vec<u8>, GitError> {
     let done = process::run(git(root).args(args), input)
         .map_err(|error| GitError(format!("git could not be run ({error})")))?;
-    if done.status.success() {
-        Ok(done.stdout)
-    } else {
-        Err(GitError(format!("git failed ({})", reason(&done))))
-    }
+    if done.status.success() { Ok(done.stdout) } else { Err(failure(&done)) }
 }
 
 /// For a command that may filter files. Git LFS keeps a copy of all that it filters, so it is given
@@ -123,8 +119,9 @@ pub fn git(root: &Path) -> Command {
 }
 
 /// Warnings and traces can come before the line that says why git stopped.
-fn reason(done: &Output) -> String {
+pub fn failure(done: &Output) -> GitError {
     let is_cause = |line: &&[u8]| line.starts_with(b"fatal: ") || line.starts_with(b"error: ");
     let line = done.stderr.lines().find(is_cause).or_else(|| done.stderr.lines().next());
-    line.map_or_else(|| done.status.to_string(), |line| quote(&line.to_str_lossy()))
+    let reason = line.map_or_else(|| done.status.to_string(), |line| quote(&line.to_str_lossy()));
+    GitError(format!("git failed ({reason})"))
 }

@@ -2,7 +2,8 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Output, Stdio};
+use std::thread::{self, JoinHandle};
 
 use bstr::{BString, ByteSlice};
 
@@ -152,17 +153,23 @@ pub enum Blob {
 pub struct BlobReader {
     git: Child,
     answers: BufReader<ChildStdout>,
+    /// Read apart, since a partial clone fetches as it goes, and could fill the pipe.
+    complaints: Option<JoinHandle<Vec<u8>>>,
 }
 
 impl BlobReader {
     pub fn start(root: &Path) -> Result<Self, GitError> {
         let mut git = command::git(root);
         git.args(["cat-file", "--batch"]);
-        git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut git =
             git.spawn().map_err(|error| GitError(format!("git could not be run ({error})")))?;
         let answers = git.stdout.take().ok_or_else(|| GitError("git has no output".to_owned()))?;
-        Ok(Self { git, answers: BufReader::new(answers) })
+        let complaints = git.stderr.take().and_then(|stderr| {
+            let read = || BufReader::new(stderr).bytes().map_while(Result::ok).collect();
+            thread::Builder::new().spawn(read).ok()
+        });
+        Ok(Self { git, answers: BufReader::new(answers), complaints })
     }
 
     pub fn read(
@@ -175,7 +182,16 @@ impl BlobReader {
             return Ok(Blob::Unreadable);
         }
         let blob = self.ask(&format!("{commit}:{path}\n"), max_bytes as u64);
-        blob.map_err(|error| GitError(format!("git could not read a file ({error})")))
+        blob.map_err(|error| {
+            self.why_it_ended()
+                .unwrap_or_else(|| GitError(format!("git could not read a file ({error})")))
+        })
+    }
+
+    fn why_it_ended(&mut self) -> Option<GitError> {
+        let status = self.git.wait().ok()?;
+        let stderr = self.complaints.take()?.join().ok()?;
+        Some(command::failure(&Output { status, stdout: Vec::new(), stderr }))
     }
 
     fn ask(&mut self, request: &str, max_bytes: u64) -> io::Result<Blob> {
