@@ -163,7 +163,9 @@ impl<'a> Candidate<'a> {
     }
 
     fn score(&self, id: &Id) -> Option<Score> {
-        if id.file_name.is_some_and(|named| named != file_name(self.path.text)) {
+        if id.file_name.is_some_and(|named| named != file_name(self.path.text))
+            || self.path.is_module(id.text)
+        {
             return None;
         }
         let places = 0..(id.words.len() + 1).saturating_sub(self.name.len());
@@ -232,6 +234,13 @@ impl<'a> Path<'a> {
             &self.words[..self.words.len().saturating_sub(1)],
             &self.words[..self.folders],
         ]
+    }
+
+    /// `tests.test_pay` is a file that did not load, although it may have a `test_pay`.
+    fn is_module(&self, id: &str) -> bool {
+        let stem = self.text.rsplit_once('.').map_or(self.text, |(stem, _)| stem);
+        let mut own = stem.rsplit('/');
+        id.contains('.') && id.rsplit('.').all(|part| own.next() == Some(part))
     }
 
     /// How many words of the path the id opens with, if they reach to the file's name.
@@ -341,6 +350,14 @@ mod tests {
 
     fn tied(id: &str) -> Option<Definition> {
         Index::new(&inventory(&TESTS)).tie(&CaseId::new(id))
+    }
+
+    #[test]
+    fn a_module_is_not_its_test_of_the_same_name() {
+        let inventory = inventory(&["tests/test_pay.py|test_pay"]);
+        let test = |id| Index::new(&inventory).tie(&CaseId::new(id)).unwrap().test;
+        assert!(test("tests.test_pay").is_none());
+        assert!(test("tests.test_pay::test_pay").is_some());
     }
 
     #[test]
