@@ -59,11 +59,27 @@ impl PackageJson {
         self.script("test").filter(|script| !script.contains("no test specified"))
     }
 
-    /// Whether its `test` script runs that of other packages.
-    pub fn passes_test_to_members(&self) -> bool {
-        let is_tool = |word: &String| matches!(program_name(word), "turbo" | "nx" | "lerna");
-        let commands = shell::commands(self.test_script().unwrap_or_default());
-        commands.iter().any(|it| spans_packages(&it.words) || it.words.iter().any(is_tool))
+    /// The commands through which its `test` script runs scripts of other packages.
+    pub fn delegations(&self) -> Vec<Vec<String>> {
+        let delegates = |words: &Vec<String>| {
+            words.iter().any(|word| match program_name(word) {
+                "turbo" | "nx" | "lerna" => true,
+                "npm" | "pnpm" | "yarn" | "bun" => spans_packages(words),
+                _ => false,
+            })
+        };
+        let commands = self.commands_in(self.test_script().unwrap_or_default());
+        commands.into_iter().filter(delegates).collect()
+    }
+
+    /// Whether its `test` script runs the script of this name in every member of its workspace.
+    pub fn delegates_to_all(&self, script: &str) -> bool {
+        const NARROWING: &str = "--affected --exclude --filter --ignore --include --projects \
+                                 --scope --since --workspace -F -p -w affected";
+        self.delegations().iter().any(|words| {
+            words.iter().any(|word| word == script)
+                && !NARROWING.split(' ').any(|option| command::has_option(words, option))
+        })
     }
 
     pub fn workspaces(&self) -> Option<&[String]> {

@@ -463,10 +463,7 @@ fn each_package_of_a_node_workspace_depends_on_those_that_it_uses() {
     let (core, web, types) =
         (package("@a/core", "@a/types"), package("web", "@a/core"), package("@a/types", "web2"));
     for list in [
-        (
-            "package.json",
-            r#"{"workspaces": ["libs/*", "./web", "!libs/old"], "scripts": {"test": "npm test -ws"}}"#,
-        ),
+        ("package.json", r#"{"workspaces": ["libs/*", "./web", "!libs/old"]}"#),
         (
             "pnpm-workspace.yaml",
             "packages: # ours\r\n  - 'libs/**'\r\n  - web\r\n  - '!**/old/**'\r\n",
@@ -488,6 +485,31 @@ fn each_package_of_a_node_workspace_depends_on_those_that_it_uses() {
         ];
         assert_eq!(suites_for(&files), expected);
     }
+}
+
+#[test]
+fn a_root_script_that_runs_its_members_scripts_is_their_suite() {
+    let with_root = |test: &str, lock| {
+        let scripts = json!({"test": test, "all": "turbo run test"});
+        let root = json!({"workspaces": ["*"], "scripts": scripts}).to_string();
+        suites_for(&[
+            ("package.json", &root),
+            (lock, ""),
+            ("a/package.json", r#"{"scripts": {"test": "jest"}}"#),
+            ("a/a.test.js", ""),
+            ("b/package.json", r#"{"devDependencies": {"mocha": "1"}}"#),
+            ("b/test/b.js", ""),
+        ])
+    };
+    let (root, a, b) =
+        ("default: npm test", "a in a: npm test for /a/", "b in b: npx mocha for /b/");
+    for test in ["npm test -ws --if-present", "pnpm -r test", "eslint . && npm run all"] {
+        assert_eq!(with_root(test, "package-lock.json"), [root, b], "{test}");
+    }
+    for test in ["turbo test --filter=b", "npm test -w b", "pnpm -r test:types"] {
+        assert_eq!(with_root(test, "package-lock.json"), [root, a, b], "{test}");
+    }
+    assert_eq!(with_root("yarn workspaces foreach -A run test", "yarn.lock"), [a, b]);
 }
 
 #[test]

@@ -13,15 +13,16 @@ use crate::runner::{command, recipes, shell};
 
 pub struct Found {
     pub command: String,
-    /// `None` for a test script that leads to no runner that `run` can follow.
+    /// `None` for a test script that starts no runner that `run` can follow.
     pub runner: Option<&'static Runner>,
+    /// The package's script that it runs.
+    pub script: Option<&'static str>,
 }
 
 /// That of its unit tests, and that of its browser tests if the same command does not run both.
 pub fn of(package: &Package) -> Vec<Found> {
-    let (scripted, script) = node_script(package).unzip();
+    let (scripted, own) = node_script(package).unzip();
     let scripted = scripted.unwrap_or_default();
-    let own = script.map(|command| Found { command, runner: scripted.first().copied() });
     let usual = own.or_else(|| {
         let guess = guessed(package, false)?;
         let own = composer_script(package).or_else(|| recipes::test_command(&package.path("")));
@@ -37,25 +38,46 @@ pub fn runs_tests_of(outer: &Package, inner: &Package) -> bool {
     match outer.ecosystem {
         Ecosystem::Maven | Ecosystem::Gradle | Ecosystem::Dotnet => !of(outer).is_empty(),
         Ecosystem::Node if !inner.package_json().is_some_and(has_script) => {
-            node_script(outer).is_some()
+            node_script(outer).is_some_and(|(runners, _)| !runners.is_empty() || !delegates(outer))
                 || shows(outer, &Sign::File("jest.config.* vitest.config.* vitest.workspace.*"))
         }
         _ => false,
     }
 }
 
+/// Whether the outer package's `test` script runs this script of the inner one.
+pub fn runs_script_of(outer: &Package, inner: &Package, script: &str) -> bool {
+    let is_member = inner.dir.strip_prefix(outer.dir).ok().and_then(|it| outer.manifest.lists(it));
+    is_member == Some(true)
+        && is_followed_into_members(outer)
+        && outer.package_json().is_some_and(|manifest| manifest.delegates_to_all(script))
+}
+
+/// Whether its `test` script runs scripts of other packages.
+pub fn delegates(package: &Package) -> bool {
+    package.package_json().is_some_and(|manifest| !manifest.delegations().is_empty())
+}
+
+/// Yarn and Bun may start their members' scripts with a shell of their own.
+fn is_followed_into_members(package: &Package) -> bool {
+    let named = PackageJson::read(package.root).and_then(|manifest| manifest.package_manager);
+    !named.is_some_and(|name| name.starts_with("yarn") || name.starts_with("bun"))
+        && !shows(package, &Sign::FileAbove("yarn.lock bun.lock bun.lockb"))
+}
+
 /// The runners that the package's own script leads to, and the command that runs the script.
-fn node_script(package: &Package) -> Option<(Vec<&'static Runner>, String)> {
+fn node_script(package: &Package) -> Option<(Vec<&'static Runner>, Found)> {
     let manifest = package.package_json().filter(|_| shows(package, &Sign::ScriptTests))?;
-    let (script, words) = match (manifest.test_script(), package_manager(package)) {
+    let (script, command) = match (manifest.test_script(), package_manager(package)) {
         // `bun test` is Bun's own runner.
-        (Some(script), "bun") => (script, "bun run test".to_owned()),
-        (Some(script), manager) => (script, format!("{manager} test")),
-        (None, manager) => (manifest.script("test:unit")?, format!("{manager} run test:unit")),
+        (Some(_), "bun") => ("test", "bun run test".to_owned()),
+        (Some(_), manager) => ("test", format!("{manager} test")),
+        (None, manager) => ("test:unit", format!("{manager} run test:unit")),
     };
-    let runners = manifest.runners_in(script);
-    // Its members have suites of their own.
-    (!runners.is_empty() || !manifest.passes_test_to_members()).then_some((runners, words))
+    let runners = manifest.runners_in(manifest.script(script)?);
+    let found = Found { command, runner: runners.first().copied(), script: Some(script) };
+    (!runners.is_empty() || !delegates(package) || is_followed_into_members(package))
+        .then_some((runners, found))
 }
 
 /// `run` cannot follow Composer into a script, so a script that only starts a runner is run itself.
@@ -75,7 +97,11 @@ fn guessed(package: &Package, for_browsers: bool) -> Option<Found> {
         |it: &&Runner| it.ecosystem == package.ecosystem && it.is_for_browsers == for_browsers;
     RUNNERS.iter().filter(fits).find_map(|runner| {
         let usage = runner.usages.iter().find(|usage| shows(package, &Sign::All(usage.signs)))?;
-        Some(Found { command: launched(package, usage.command), runner: Some(runner) })
+        Some(Found {
+            command: launched(package, usage.command),
+            runner: Some(runner),
+            script: None,
+        })
     })
 }
 

@@ -41,8 +41,13 @@ pub fn survey(root: &Path) -> Survey {
         if around.iter().any(|other| commands::runs_tests_of(other, package)) {
             continue;
         }
-        let own = commands::of(package);
-        if own.iter().any(|found| found.runner.is_none()) {
+        let mut own = commands::of(package);
+        own.retain(|found| {
+            let runs =
+                |script| around.iter().any(|it| commands::runs_script_of(it, package, script));
+            !found.script.is_some_and(runs)
+        });
+        if own.iter().any(|found| found.runner.is_none()) && !commands::delegates(package) {
             let manifest = quote(&with_slashes(&package.dir.join("package.json")));
             caveats.push(format!(
                 "The test script of {manifest} starts no known runner. Unless it prints a report, \
@@ -50,6 +55,7 @@ pub fn survey(root: &Path) -> Survey {
             ));
         }
         if !own.is_empty() {
+            around.retain(|other| !commands::delegates(other));
             around.iter_mut().for_each(|other| other.drop_files_under(package.dir));
         }
         found.splice(..0, own.into_iter().map(|found| (index, found)));
@@ -109,7 +115,7 @@ fn packages<'a>(root: &'a Path, files: &'a [PathBuf]) -> (Vec<Package<'a>>, Vec<
 
 fn declare(found: &[(usize, Found)], packages: &[Package]) -> IndexMap<Suite, DeclaredSuite> {
     let mut suites = IndexMap::new();
-    for (package, Found { command, runner }) in found {
+    for (package, Found { command, runner, .. }) in found {
         let (package, is_alone) = (&packages[*package], found.len() == 1);
         let dir = with_slashes(package.dir);
         let folder = dir.rsplit('/').next().unwrap_or_default();
