@@ -82,8 +82,7 @@ pub enum Unreadable {
 pub struct FileFacts {
     pub tests: Vec<TestFacts>,
     pub helpers: Vec<Helper>,
-    /// The classes and interfaces that its classes extend.
-    pub parents: Vec<String>,
+    pub classes: Vec<Class>,
     pub submodules: Vec<Submodule>,
     /// The tests and classes that never run, since a later one has the same name.
     pub shadowed: Vec<(TestName, Excerpt)>,
@@ -98,6 +97,23 @@ impl FileFacts {
         let tests = self.tests.iter().map(|test| test.outline.clone()).collect();
         FileOutline { tests, is_whole: self.unparsed.is_empty() }
     }
+}
+
+#[derive(Debug)]
+pub struct Class {
+    pub name: String,
+    pub declaration: Excerpt,
+    /// A runner runs the tests that it inherits.
+    pub is_run: bool,
+    pub parents: Vec<Parent>,
+}
+
+/// A class or an interface that another extends.
+#[derive(Debug)]
+pub struct Parent {
+    pub name: String,
+    /// The names of the tests that it hands down, if it could be found.
+    pub tests: Vec<String>,
 }
 
 /// What the tests of other files may depend on.

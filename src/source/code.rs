@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::model::facts::{Excerpt, SourceFile};
+use crate::model::names::is_listed;
 use crate::model::term::{CLASS_FIELD, Form, Term};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -335,8 +336,7 @@ impl Code {
 
     /// A loop that is not over a collection.
     pub fn repeat(condition: Self, body: Self) -> Self {
-        let is_never =
-            matches!(&condition, Self::Literal(term) if *term.form() == Form::Bool(false));
+        let is_never = condition.is_never_true();
         Self::each(Self::Nothing, Self::other([condition]), body.cannot_fail_if(is_never))
     }
 
@@ -349,6 +349,7 @@ impl Code {
         let mut statements = vec![match handler {
             Some(handler) if expects_error => {
                 body.pop();
+                body.extend(body.last().and_then(Self::variable_set).cloned());
                 let raises = Self::Block(body).raises(Some(handler.class.clone()), None);
                 Self::declare(handler.variable.clone(), raises.checked(span))
             }
@@ -356,7 +357,7 @@ impl Code {
                 let raises = Self::Block(body)
                     .cannot_fail_if(is_caught)
                     .raises(Some(handler.class.clone()), None);
-                raises.checked_as(Mode::Idle, span)
+                Self::declare(handler.variable.clone(), raises.checked_as(Mode::Idle, span))
             }
             None => Self::Block(body),
         }];
@@ -368,16 +369,35 @@ impl Code {
         Self::Block(statements)
     }
 
+    /// The variable that holds its value, if it ends by setting one.
+    fn variable_set(&self) -> Option<&Self> {
+        match self {
+            Self::Declare(binding) | Self::Assign(binding) => Some(&binding.pattern),
+            Self::Block(statements) => statements.last()?.variable_set(),
+            _ => None,
+        }
+    }
+
     /// Whether it can fail or throw by itself.
     pub fn ends_test(&self) -> bool {
         match self {
             Self::Fail(_) | Self::Throw(_) => true,
-            Self::Check(check) => {
-                matches!(&check.condition, Self::Literal(term) if *term.form() == Form::Bool(false))
-            }
+            Self::Check(check) => check.condition.is_never_true(),
             Self::Block(statements) => statements.iter().any(Self::ends_test),
             Self::If(branch) => branch.then.ends_test() || branch.otherwise.ends_test(),
             Self::Unawaited(inner) | Self::Return(inner, _) => inner.ends_test(),
+            _ => false,
+        }
+    }
+
+    /// `false`, or `expect(true).toBe(false)`.
+    fn is_never_true(&self) -> bool {
+        match self {
+            Self::Literal(term) => *term.form() == Form::Bool(false),
+            Self::Compound(Form::Matcher(name), operands) => {
+                is_listed(name, "toBe toEqual equal strictEqual")
+                    && matches!(&operands[..], [Self::Literal(a), Self::Literal(b)] if a != b)
+            }
             _ => false,
         }
     }

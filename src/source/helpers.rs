@@ -24,11 +24,6 @@ pub fn helpers(module: &Module) -> Vec<Helper> {
     helpers
 }
 
-/// What its classes extend.
-pub fn parents(module: &Module) -> Vec<String> {
-    suites(module).flat_map(|suite| &suite.parents).cloned().collect()
-}
-
 fn checking_functions(module: &Module) -> Vec<Helper> {
     let functions: Vec<_> = declarations(module).filter_map(Candidate::new).collect();
     // The hash of all the checking functions of each name.
@@ -78,7 +73,7 @@ impl<'m> Candidate<'m> {
     }
 }
 
-fn suites(module: &Module) -> impl Iterator<Item = &Titled> {
+pub fn suites(module: &Module) -> impl Iterator<Item = &Titled> {
     declarations(module).filter_map(|code| match code {
         Code::Suite(suite) => Some(&**suite),
         _ => None,

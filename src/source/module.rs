@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::code::{Code, Span};
 use super::languages::{self, Language, Translation};
 use super::syntax::Parsed;
-use crate::model::facts::{Excerpt, SourceFile, Unreadable};
+use crate::model::facts::{Collected, Excerpt, SourceFile, Unreadable};
 
 /// A larger file is not parsed: its tree would take some fifty times as much memory.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -42,7 +42,9 @@ impl Module {
                 Code::Function(_) | Code::Suite(_) | Code::Test(_) => {}
                 Code::Call(call) if let [title, .., Code::Function(body)] = &call.arguments[..] => {
                     if title.as_text().is_some()
-                        && self.language.seems_to_check(self.text(body.span))
+                        && (languages::collected(&self.file.path) == Collected::Yes
+                            || call.callee.last_name() == Some("test")
+                            || self.language.seems_to_check(self.text(body.span)))
                     {
                         return true;
                     }

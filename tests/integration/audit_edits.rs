@@ -34,6 +34,7 @@ struct Edit {
     replace: Vec<(String, String)>,
     write: BTreeMap<String, String>,
     rename: BTreeMap<String, String>,
+    delete: Vec<String>,
 }
 
 impl Edit {
@@ -49,6 +50,7 @@ impl Edit {
             let text = edited.remove(from).unwrap();
             edited.insert(to.clone(), text);
         }
+        edited.retain(|path, _| !self.delete.contains(path));
         edited.extend(self.write.clone());
         edited
     }
@@ -94,6 +96,7 @@ fn python() {
     assert_findings(include_str!("edits/python_fixtures.toml"));
     assert_findings(include_str!("edits/python_unittest.toml"));
     assert_findings(include_str!("edits/python_classes.toml"));
+    assert_findings(include_str!("edits/python_inherited.toml"));
 }
 
 #[test]
@@ -102,6 +105,7 @@ fn javascript() {
     assert_findings(include_str!("edits/javascript_mocha.toml"));
     assert_findings(include_str!("edits/javascript_vitest.toml"));
     assert_findings(include_str!("edits/javascript_tape.toml"));
+    assert_findings(include_str!("edits/javascript_errors.toml"));
 }
 
 #[test]
@@ -118,6 +122,7 @@ fn rust() {
     assert_findings(include_str!("edits/rust_inline.toml"));
     assert_findings(include_str!("edits/rust_integration.toml"));
     assert_findings(include_str!("edits/rust_modules.toml"));
+    assert_findings(include_str!("edits/rust_wrapped.toml"));
 }
 
 #[test]

@@ -114,7 +114,7 @@ impl Change {
             self.edited_helper_files.push(path.to_owned());
         }
         self.edited_helpers.extend(edited.into_iter().map(|helper| helper.name().to_owned()));
-        self.classes.add(path, &before, &after);
+        self.classes.add(path, &mut before, &mut after);
         self.submodules.add(path, before.submodules, after.submodules);
         self.shadowed.extend(after.shadowed);
         before
@@ -130,6 +130,7 @@ impl Change {
     pub fn finish(&mut self, is_imported: impl Fn(&str) -> bool) {
         self.terms = TermPool::default();
         self.submodules.restrict(&mut self.tests_after);
+        self.tests_before.extend(self.classes.disinherited());
         // An edit to a helper is judged in the tests that reach it.
         let unused = self.edited_helper_files.drain(..).filter(|path| !is_imported(path));
         self.unread_files.extend(unused);

@@ -9,12 +9,12 @@ use super::claims::{
 };
 use super::code::CodeEdit;
 use super::fate::{
-    Fate, is_flipped, of_both, of_error, of_inputs, of_mock, of_part, of_shift, of_summary,
-    of_whole, with_standing,
+    Fate, is_flipped, of_both, of_error, of_field, of_inputs, of_mock, of_part, of_shift,
+    of_summary, of_whole, with_standing,
 };
 use super::strength::{self, Precision, precision};
 use crate::model::facts::{Check, Claim, Demand};
-use crate::model::term::{Term, digest};
+use crate::model::term::{Form, Term, digest};
 
 /// Of many checks on one value, only so many are weighed against each old one.
 const MAX_CANDIDATES: usize = 16;
@@ -139,15 +139,23 @@ impl<'a> Matching<'a> {
         self.close();
     }
 
-    /// A check of an error's message or class may have become part of the check that there is one.
+    /// A check of an error's message or class may have become part of the check that there is one,
+    /// and a check of a field part of one that lists several.
     fn find_absorbed(&mut self) {
-        let rewritten = self.outcomes.iter().filter_map(|outcome| {
-            outcome.new.filter(|new| new.is_real() && new.claim != outcome.old.claim)
+        let has_parts = |new: &&Check| match &new.claim.demand {
+            Demand::Includes(fields) => *fields.form() == Form::Record,
+            demand => matches!(demand, Demand::Raises { .. }),
+        };
+        let matched = self.outcomes.iter().filter_map(|outcome| {
+            outcome.new.filter(|new| has_parts(new) || new.claim != outcome.old.claim)
         });
-        let rewritten: Vec<_> = rewritten.take(MAX_CANDIDATES).collect();
+        let rewritten = matched.chain(self.fresh.iter().copied().filter(has_parts));
+        let rewritten: Vec<_> =
+            rewritten.filter(|new| new.is_real()).take(MAX_CANDIDATES).collect();
         self.lost.retain(|&old| {
             let absorbed = rewritten.iter().find_map(|&new| {
-                let fate = with_standing(of_error(&old.claim, &new.claim)?, old, new)?;
+                let fate = of_field(&old.claim, &new.claim).or(of_error(&old.claim, &new.claim));
+                let fate = with_standing(fate?, old, new)?;
                 Some(Outcome { old, new: Some(new), fate })
             });
             self.outcomes.extend(absorbed);

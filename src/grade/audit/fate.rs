@@ -1,5 +1,7 @@
 //! What became of a check, given the new one that it is matched with.
 
+use std::slice;
+
 use foldhash::HashSet;
 
 use super::claims::{is_distinctive, says_little};
@@ -140,6 +142,8 @@ pub fn of_error(old: &Claim, new: &Claim) -> Option<Fate> {
         }
         (Demand::Equals(whole), Demand::Raises { message, .. }) => {
             let text = message.as_text()?.trim_start_matches('^').trim_end_matches('$');
+            // `new Error("late")` stands for its message.
+            let whole = if let [_, message] = whole.parts() { message } else { whole };
             (whole.as_text()? == text.replace('\\', "")).then_some(Fate::Reworked)
         }
         (Demand::Equals(whole), Demand::Equals(message)) => {
@@ -148,8 +152,23 @@ pub fn of_error(old: &Claim, new: &Claim) -> Option<Fate> {
         (Demand::HasType(old), Demand::Raises { class, .. }) => {
             (old == class).then_some(Fate::Kept)
         }
+        // There is an error.
+        (demand, Demand::Raises { .. }) if old.subject.parts() == slice::from_ref(&new.subject) => {
+            (*demand == Demand::Truthy || *demand == Demand::null().negated()).then_some(Fate::Kept)
+        }
         _ => None,
     }
+}
+
+/// The old one is on a field, and the new one on some fields of its object.
+pub fn of_field(old: &Claim, new: &Claim) -> Option<Fate> {
+    let (Form::Member(name), Demand::Equals(value), Demand::Includes(fields)) =
+        (old.subject.form(), &old.demand, &new.demand)
+    else {
+        return None;
+    };
+    (old.subject.parts().first() == Some(&new.subject) && fields.field(name) == Some(value))
+        .then_some(Fate::Kept)
 }
 
 fn expected(claim: &Claim) -> HashSet<&Term> {

@@ -4,6 +4,7 @@
 mod calls;
 mod checks;
 mod claims;
+mod classes;
 mod control;
 mod declarations;
 mod flow;
@@ -28,7 +29,7 @@ pub fn follow(module: &Module, imported: &[&Module]) -> Result<FileFacts, Unread
     Ok(FileFacts {
         tests: tracer.tests,
         helpers: helpers::helpers(module),
-        parents: helpers::parents(module),
+        classes: classes::classes(module, imported),
         submodules: tracer.submodules,
         shadowed: tracer.shadowed,
         unparsed: module.unparsed.clone(),

@@ -88,11 +88,11 @@ fn translate(root: Syntax, path: &str) -> Translation {
     let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
     let qualifiers =
         root.text().split('.').filter_map(|piece| piece.rsplit(|c| !is_in_name(c)).next());
-    let parents = root
-        .text()
-        .split("extends ")
-        .skip(1)
-        .filter_map(|piece| piece.split(|c| !is_in_name(c)).next());
+    let lists =
+        ["extends ", "implements "].into_iter().flat_map(|it| root.text().split(it).skip(1));
+    let parents = lists
+        .filter_map(|rest| rest.split(['{', '(', ';']).next())
+        .flat_map(|list| list.split(|c| !is_in_name(c)));
     let named: BTreeSet<_> =
         qualifiers.chain(parents).filter(|name| name.starts_with(char::is_uppercase)).collect();
     let imports =

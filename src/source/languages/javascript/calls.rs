@@ -95,8 +95,11 @@ pub fn expectation(node: Syntax) -> Option<Code> {
             let is_partial =
                 link.name == "members" && is_listed(links[position - 1].name, "include contain");
             let name = if is_partial { "include" } else { link.name };
-            let condition =
-                matched(name, subject.clone(), &expected, is_rejected).negated_if(is_negated);
+            let condition = match is_rejected {
+                true => rejected(name, subject.clone(), &expected, node.span()),
+                false => matched(name, subject.clone(), &expected),
+            }
+            .negated_if(is_negated);
             checks.push(
                 condition.checked_as(if only_runs { Mode::Incidental } else { mode }, node.span()),
             );
@@ -118,16 +121,22 @@ fn is_throw(name: &str) -> bool {
     name.starts_with("toThrow") || is_listed(name, "throw throws rejected rejectedWith")
 }
 
-fn matched(name: &str, subject: Code, expected: &[Syntax], is_rejected: bool) -> Code {
+/// A matcher after `rejects` asks that there be an error, and is about that error.
+fn rejected(name: &str, promise: Code, expected: &[Syntax], span: Span) -> Code {
+    if is_throw(name) || name == "toBeInstanceOf" || expected.is_empty() {
+        raises(promise, expected)
+    } else {
+        matched(name, promise.raises(None, None).checked(span), expected)
+    }
+}
+
+fn matched(name: &str, subject: Code, expected: &[Syntax]) -> Code {
     let values = expected.iter().copied().map(code);
     let asymmetric = expected
         .first()
         .and_then(|first| Some((first.field_text("function").strip_prefix("expect.")?, *first)));
     match (name, asymmetric) {
         _ if is_throw(name) => raises(subject, expected),
-        _ if is_rejected && (name == "toBeInstanceOf" || expected.is_empty()) => {
-            raises(subject, expected)
-        }
         ("toEqual" | "toStrictEqual" | "toBe", Some((kind, inner))) => {
             let word = match kind {
                 "any" => "type",
@@ -245,7 +254,9 @@ pub fn call(node: Syntax) -> Code {
             Code::matcher("matches", [code(*text), object()])
         }
         (_, "catch", [handler]) if is_function(handler) && !function(*handler).body.ends_test() => {
-            Code::other([object().cannot_fail_if(true), code(*handler)])
+            let error = object().cannot_fail_if(true).raises(None, None);
+            let handler = Function { name: None, is_async: false, ..function(*handler) };
+            Code::from(handler).call(vec![error.checked_as(Mode::Idle, span)], span)
         }
         _ => node.part("function").call(arguments(node), span),
     }

@@ -126,8 +126,9 @@ pub fn translate(node: Syntax) -> Code {
                 variable: clause.part("parameter"),
                 body: clause.part("body"),
             });
-            let attempt =
-                Code::attempt(node.part("body").into_statements(), Vec::from_iter(handler), span);
+            // Not as a block, which would part a `throw` from the error that it makes.
+            let body = node.field("body").map(Syntax::parts).unwrap_or_default();
+            let attempt = Code::attempt(body, Vec::from_iter(handler), span);
             Code::Block(vec![attempt, node.part("finalizer")])
         }
         "import_statement"

@@ -19,7 +19,7 @@ pub fn translate(node: Syntax) -> Code {
         "identifier" if node.text() == "None" => Code::leaf(Form::Null),
         "integer_literal" | "float_literal" => literal::number(node.text()),
         "negative_literal" => Code::unary("-", first()),
-        "string_literal" | "char_literal" => literal::string(node.text()),
+        "string_literal" | "char_literal" => literal::string(&continued(node.text())),
         "raw_string_literal" => literal::raw_string(node.text()),
         "boolean_literal" => Code::leaf(Form::Bool(node.text() == "true")),
         "scoped_identifier" | "scoped_type_identifier" => {
@@ -97,9 +97,22 @@ pub fn translate(node: Syntax) -> Code {
         }
         "attribute_item" | "use_declaration" | "struct_item" | "enum_item" | "impl_item"
         | "type_arguments" | "empty_statement" => Code::Nothing,
+        "unit_expression" => Code::name("()"),
         _ if node.first().is_none() => Code::name(node.text()),
         _ => Code::other(node.parts()),
     }
+}
+
+/// A backslash at the end of a string's line takes the next line's indent with it.
+fn continued(written: &str) -> String {
+    let mut text = String::new();
+    let mut is_continued = false;
+    for line in written.split_inclusive('\n') {
+        text += if is_continued { line.trim_start() } else { line };
+        let backslashes = line.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count();
+        is_continued = backslashes % 2 == 1;
+    }
+    text
 }
 
 fn last_is_name(node: Syntax) -> bool {

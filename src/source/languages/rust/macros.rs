@@ -42,7 +42,32 @@ pub fn definition(node: Syntax) -> Code {
             .into(),
         )
     };
-    as_function().unwrap_or_else(|| Code::declare(Code::name(&name), Code::text(node.text())))
+    as_function()
+        .unwrap_or_else(|| Code::declare(Code::name(&name), Code::text(&without_layout(node))))
+}
+
+/// Its text without comments, white space and trailing commas. Strings stay as they are.
+fn without_layout(node: Syntax) -> String {
+    let dense = |text: &str| {
+        let text: String = text.split_whitespace().collect();
+        text.replace(",)", ")").replace(",]", "]").replace(",}", "}")
+    };
+    let (mut text, mut tokens, mut read) = (String::new(), String::new(), 0);
+    node.visit(|inner| {
+        let is_string = inner.kind().ends_with("string_literal");
+        if !is_string && !inner.kind().ends_with("comment") {
+            return true;
+        }
+        let start = inner.span().start - node.span().start;
+        tokens += node.text().get(read..start).unwrap_or_default();
+        read = start + inner.text().len();
+        if is_string {
+            text += &dense(&std::mem::take(&mut tokens));
+            text += inner.text();
+        }
+        false
+    });
+    text + &dense(&(tokens + node.text().get(read..).unwrap_or_default()))
 }
 
 /// The text between a macro's brackets.

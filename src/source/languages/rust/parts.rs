@@ -40,12 +40,20 @@ pub fn fits(value: Code, written: Syntax) -> Code {
         written
     };
     let condition = match inner.kind() {
-        "or_pattern" => Code::matcher("in", [value, Code::list(inner.children().map(pattern))]),
+        "or_pattern" => Code::matcher("in", [value, Code::list(alternatives(inner))]),
         _ => Code::binary(value, "==", pattern(inner)),
     };
     match written.field("condition") {
         Some(guard) => Code::binary(condition, "&&", code(guard)),
         None => condition,
+    }
+}
+
+/// The grammar nests those of `A | B | C`, and in another way after a leading `|`.
+fn alternatives(node: Syntax) -> Vec<Code> {
+    match node.kind() {
+        "or_pattern" => node.children().flat_map(alternatives).collect(),
+        _ => vec![pattern(node)],
     }
 }
 
