@@ -32,7 +32,7 @@ mod wrapping;
 pub use self::agent_lines::{is_test_run, own_calls};
 pub use self::choice::suite_for;
 pub use self::execution::{Echo, Execution, Finished, Job, TestCommand};
-pub use self::installation::{is_in_package_cache, own_name};
+pub use self::installation::{is_in_package_cache, is_stand_in, lasting_name, own_name};
 pub use self::process::Interrupts;
 pub use self::project::{survey, with_slashes};
 pub use self::temporary::Temporary;

@@ -297,9 +297,10 @@ fn a_path_that_lasts_for_one_command_is_not_relied_on() {
         p.write("../uv/CACHEDIR.TAG", "");
         let server = || settings(&p, ".mcp.json")["mcpServers"]["shipgate"]["command"].clone();
         init_from(&p, cache, "claude --hook");
-        assert!(server().text().starts_with('/'));
+        assert!(server().text().starts_with(p.outside.to_str().unwrap()));
+        std::fs::remove_dir_all(p.outside.join(cache)).unwrap();
+        assert!(p.command(server().text()).arg("--version").output().unwrap().status.success());
 
-        p.write(".mcp.json", p.read(".mcp.json").replace(server().text(), "/cleared/shipgate"));
         init_from(&p, "bin", "claude");
         assert_eq!(server(), "shipgate");
         init_from(&p, "bin", "--remove");

@@ -26,7 +26,7 @@ pub use self::program::can_start;
 pub use self::setting::Found;
 pub use self::switches::switched_off_by;
 use crate::model::error::{Error, Result};
-use crate::ops::{self, Workspace};
+use crate::ops::Workspace;
 use crate::reply::Reply;
 
 #[derive(Args)]
@@ -89,7 +89,7 @@ fn additions(
     if !options.hook && !options.user && !is_hooked {
         files = files.into_iter().filter_map(SettingsFile::without_hook).collect();
     }
-    let program = ops::own_name();
+    let program = program::current(root)?;
     let mut edits = files.iter().map(|it| it.add(root, &program)).collect::<Result<Vec<_>>>()?;
     let is_news_to_client = edits.iter().any(Edit::changes_anything);
     let (suites, mut remarks) = if options.user {

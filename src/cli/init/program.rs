@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::model::error::{ErrorCode, Result};
 use crate::ops::{self, variable};
 use crate::runner;
 
@@ -14,12 +15,22 @@ pub fn is_own(word: &str) -> bool {
         || file.file_stem().is_some_and(|stem| ops::is_own_name(&stem.to_string_lossy()))
 }
 
-/// The name that settings already have, unless it is a path that is gone or that a package manager
-/// may clear.
+/// What new settings in this folder are to start.
+pub fn current(root: &Path) -> Result<String> {
+    runner::lasting_name(root).map_err(|error| {
+        ErrorCode::Internal.with(format!(
+            "This program could not be copied out of its package manager's cache ({error}). Close \
+             the clients that use it and try again, or install it on your PATH."
+        ))
+    })
+}
+
+/// The name that settings already have, unless it is a path that is gone, or one that stood in for
+/// a better one.
 pub fn kept_or<'a>(earlier: &'a str, current: &'a str) -> &'a str {
     let path = Path::new(earlier);
-    let is_stale = path.is_absolute()
-        && (!path.is_file() || (current == NAME && runner::is_in_package_cache(path)));
+    let has_better = runner::is_stand_in(path) && !runner::is_in_package_cache(Path::new(current));
+    let is_stale = path.is_absolute() && (!path.is_file() || has_better);
     if is_stale { current } else { earlier }
 }
 

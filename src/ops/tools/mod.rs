@@ -35,7 +35,7 @@ pub use prune::prune;
 pub use record::record;
 pub use release::{Freeze, Ship, freeze, ship, ship_present};
 pub use review::{Review, review};
-pub use run::{RunOptions, WhatToRun, how_to_run, is_own_name, own_name, run};
+pub use run::{RunOptions, WhatToRun, how_to_run, is_own_name, run};
 pub use runs::{ListRuns, RunList, RunSummary, create_run, latest_of_suite, list_runs};
 pub use status::{Status, status};
 pub use update_case::{UpdateCase, update_case};

@@ -27,7 +27,7 @@ use crate::ops::graded::Present;
 use crate::ops::observed::Observed;
 use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
-pub use crate::runner::own_name;
+use crate::runner::own_name;
 use crate::runner::{Echo, Execution, Finished, Interrupts, TestCommand};
 use crate::worktree::git::Repo;
 
