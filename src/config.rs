@@ -19,6 +19,8 @@ pub const FILE_NAME: &str = "shipgate.toml";
 /// Exporting the baseline under this name is no change to the code.
 pub const USUAL_BASELINE: &str = "shipgate.baseline";
 
+const DEFAULT_PROVE_SECONDS: u64 = 20;
+
 /// What coverage tools and editors leave behind; each runner adds its own. It counts only while
 /// untracked. A name that source code could also have, such as `coverage/`, is never listed whole.
 const LITTER: &str = "
@@ -58,6 +60,8 @@ static DOCUMENTATION: LazyLock<Gitignore> = LazyLock::new(|| {
 pub struct Config {
     pub ignore: Patterns,
     pub tests: Patterns,
+    /// For the suites that do not give their own.
+    pub prove_seconds: Option<u64>,
     /// In the file's order.
     pub suites: IndexMap<Suite, DeclaredSuite>,
 }
@@ -80,6 +84,14 @@ pub struct DeclaredSuite {
     /// Whether `partial_run` is only a note.
     #[serde(default)]
     pub allow_partial: bool,
+    /// Whether it is also run in a copy of the worktree.
+    #[serde(default = "is_on_by_default")]
+    pub prove: bool,
+    pub prove_seconds: Option<u64>,
+}
+
+fn is_on_by_default() -> bool {
+    true
 }
 
 /// A list of gitignore patterns.
@@ -125,6 +137,12 @@ impl Config {
     pub fn bears_on(&self, suite: &DeclaredSuite, path: &Path) -> bool {
         let claims = |other: &DeclaredSuite| other.paths.is_some() && other.covers(path);
         suite.covers(path) || !self.suites.values().any(claims)
+    }
+
+    /// How long a suite's proof may take, its old tests aside.
+    pub fn prove_seconds_of(&self, suite: Option<&DeclaredSuite>) -> u64 {
+        let own = suite.and_then(|suite| suite.prove_seconds);
+        own.or(self.prove_seconds).unwrap_or(DEFAULT_PROVE_SECONDS)
     }
 
     pub fn is_test(&self, path: &Path) -> bool {
@@ -250,7 +268,8 @@ fn compile<'a>(
 fn unusable(problem: impl std::fmt::Display) -> Error {
     ErrorCode::BadArgument.with(format!(
         "{FILE_NAME}: {problem}. It holds `ignore` and `tests`, each a list of gitignore patterns, \
-         and [suites.NAME] tables with `command`, `dir`, `paths`, `report` and `allow_partial`."
+         and [suites.NAME] tables with `command`, `dir`, `paths`, `report`, `allow_partial`, `prove` \
+         and `prove_seconds`."
     ))
 }
 

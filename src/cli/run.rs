@@ -1,6 +1,6 @@
 //! `shipgate run`, and the hidden commands through which it stands in front of a runner.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use clap::Args;
 
@@ -30,6 +30,9 @@ pub struct RunTests {
     /// Judge the change since the merge base with this revision, as in CI
     #[arg(long, value_name = "REV")]
     base: Option<String>,
+    /// Give the proof all the time that it needs, and try again what was not tried
+    #[arg(long)]
+    prove: bool,
     /// Send the runner's output to a log file, and not to standard error
     #[arg(long, short)]
     quiet: bool,
@@ -39,14 +42,20 @@ pub struct RunTests {
 }
 
 pub fn run(ws: &mut Workspace, args: RunTests, format: Format) -> Result<Exit> {
-    let RunTests { suites, suite, base, quiet, command } = args;
+    let RunTests { suites, suite, base, prove, quiet, command } = args;
     let what = if command.is_empty() {
         WhatToRun::Suites(suites.into_iter().chain(suite).collect())
     } else {
         WhatToRun::Command { words: command, suite }
     };
     let echo = if quiet { Echo::Off } else { Echo::On };
-    let reply = ops::run(ws, what, &RunOptions { echo, base: base.as_deref(), tell: &tell })?;
+    let tell_step = &|line: &str| {
+        if io::stderr().is_terminal() {
+            tell(line);
+        }
+    };
+    let options = RunOptions { echo, base: base.as_deref(), prove, tell: &tell, tell_step };
+    let reply = ops::run(ws, what, &options)?;
     let graded = &reply.body.graded;
     output::verdict(format, &reply, || ops::review(ws, graded))?;
     for remark in &reply.body.remarks {

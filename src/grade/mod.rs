@@ -13,6 +13,7 @@ pub mod file_kinds;
 pub mod freshness;
 pub mod ledger;
 pub mod plans;
+pub mod proof;
 pub mod readiness;
 pub mod results;
 pub mod since_run;

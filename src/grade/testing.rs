@@ -129,18 +129,9 @@ pub fn finding(kind: FindingKind, test: &str) -> Finding {
     let name = outline(test).name;
     Finding {
         id: FindingId::of(test_key(test).0 ^ ((kind as u64) << 32)),
-        kind,
-        blocking: false,
-        file: name.file.clone(),
-        line: 1,
-        test: None,
-        detail: String::new(),
-        before: None,
-        after: None,
         test_before: Some(name.clone()),
-        test_after: Some(name),
-        replaces_input: false,
-        went_with_code: false,
+        test_after: Some(name.clone()),
+        ..Finding::note(kind, (&name.file, 1), 0, (), String::new())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::model::text::{self, MAX_MESSAGE_BYTES, MAX_NAME_BYTES};
@@ -12,7 +12,7 @@ use crate::model::text::{self, MAX_MESSAGE_BYTES, MAX_NAME_BYTES};
 pub const MAX_CASES: usize = 2_000_000;
 
 /// A case's name, the same on every machine and in every run.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct CaseId(Box<str>);
 
 impl CaseId {

@@ -13,4 +13,5 @@ pub mod progress;
 pub mod runner;
 pub mod term;
 pub mod text;
+pub mod tokens;
 pub mod word;

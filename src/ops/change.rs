@@ -5,16 +5,19 @@ use std::collections::BTreeMap;
 use bstr::{BString, ByteSlice};
 
 use super::base::{BaseKind, FoundBase};
+use super::changed_files::ChangeReader;
 use super::checked_out::CheckedOut;
 use super::compare::Tree;
 use super::context::RunContext;
 use super::history::History;
 use super::inventory::{self, NewOutlines};
+use super::proof_states::ProofStates;
 use super::sources;
+use crate::config::DeclaredSuite;
 use crate::grade::audit::{Comparison, TestChange};
 use crate::grade::base::earlier::EarlierFiles;
 use crate::grade::base::stored::Base;
-use crate::grade::content::{FileChange, FileChanges};
+use crate::grade::content::{FileChange, FileChanges, Fingerprint};
 use crate::grade::definitions::{CaseSources, Definitions, FileKey, Inventory};
 use crate::grade::failures::failure::{FailureKind, PastFailure};
 use crate::grade::failures::work::Work;
@@ -42,6 +45,9 @@ pub struct ObservedChange {
     pub declared: BTreeMap<Suite, Declared>,
     /// The base's files, if they have ever been checked out and seen.
     pub base_content: Option<ContentNo>,
+    /// Of those files, without their documentation.
+    pub base_fingerprint: Option<Fingerprint>,
+    pub proofs: ProofStates,
 }
 
 impl ObservedChange {
@@ -65,7 +71,7 @@ pub struct Observer<'a> {
 impl Observer<'_> {
     /// `runs` are those that the tests are to be compared with, beside those of the failures.
     pub fn observe(&self, branch: &CheckedOut, runs: &[RunNo]) -> Result<(Work, ObservedChange)> {
-        let (changes, base_content) = self.changes()?;
+        let (changes, base_fingerprint, base_content) = self.changes()?;
         let failures = self.tx.past_failures()?;
         let work = self.work(branch, changes, &failures);
         let failures = work.own_failures(failures, self.base.has_moved);
@@ -83,23 +89,42 @@ impl Observer<'_> {
                 earlier.insert(no, self.since_run(&run, has_failed, &work, &tests, &now)?);
             }
         }
-        let declared = self.declared_suites(&work)?;
+        let equivalent = self.equivalent_contents()?;
+        let declared = self.declared_suites(&work, &equivalent)?;
+        let (tx, worktree) = (self.tx, self.worktree);
+        let reader = ChangeReader { tx, worktree, base: &self.base.files, audit: &tests };
+        let proofs = ProofStates::load(
+            &reader,
+            &work.files,
+            self.context.recognise(tx, None)?,
+            &equivalent,
+        )?;
+        let base_fingerprint = Some(base_fingerprint);
         Ok((
             work,
-            ObservedChange { inventory, new_outlines, tests, earlier, declared, base_content },
+            ObservedChange {
+                inventory,
+                new_outlines,
+                tests,
+                earlier,
+                declared,
+                base_content,
+                base_fingerprint,
+                proofs,
+            },
         ))
     }
 
-    /// The files that differ from the base, and the number of the base's content.
-    fn changes(&self) -> Result<(FileChanges, Option<ContentNo>)> {
+    /// The files that differ from the base, and the fingerprint and the number of the base's content.
+    fn changes(&self) -> Result<(FileChanges, Fingerprint, Option<ContentNo>)> {
         let worktree = self.worktree;
         let committed = worktree.uncommitted().iter().map(|(path, change)| (path, change.before));
         let of_base = self.base.files.files.iter().map(|(path, file)| (path, file.version));
         let of_base = of_base.filter(|(path, _)| worktree.counts(path, Tracking::Committed));
         let content = worktree.content().with(committed.chain(of_base));
         let mut changes = worktree.changes_since(&content);
-        let mut base_content = None;
-        for known in self.tx.contents_with_code(worktree.code_fingerprint(&content))? {
+        let (fingerprint, mut base_content) = (worktree.code_fingerprint(&content), None);
+        for known in self.tx.contents_with_code(fingerprint)? {
             if base_content.is_none()
                 && self.context.changes(self.tx, known)?.as_deref() == Some(&changes)
             {
@@ -116,7 +141,7 @@ impl Observer<'_> {
                 changes.entry(path.clone()).or_insert(FileChange { before: theirs.after, after });
             }
         }
-        Ok((changes, base_content))
+        Ok((changes, fingerprint, base_content))
     }
 
     fn work(&self, branch: &CheckedOut, files: FileChanges, failures: &[PastFailure]) -> Work {
@@ -216,23 +241,44 @@ impl Observer<'_> {
         Ok(since)
     }
 
-    fn declared_suites(&self, work: &Work) -> Result<BTreeMap<Suite, Declared>> {
-        let (config, mut declared) = (self.worktree.config(), BTreeMap::new());
-        for (name, suite) in &config.suites {
-            let matter = |files: &FileChanges| {
-                files.keys().any(|path| config.bears_on(suite, &path.to_path_lossy()))
-            };
+    /// For each declared suite, the other contents where all that it depends on was as it is now.
+    fn equivalent_contents(&self) -> Result<BTreeMap<Suite, Vec<ContentNo>>> {
+        let mut all = BTreeMap::new();
+        for (name, suite) in &self.worktree.config().suites {
             let mut equivalent = Vec::new();
             let most = if suite.paths.is_some() { EQUIVALENT_CONTENTS } else { 0 };
             for content in self.tx.contents_of_suite(name, most)? {
                 let changes = self.context.changes(self.tx, content)?;
-                if changes.is_some_and(|changes| !changes.is_empty() && !matter(&changes)) {
-                    equivalent.push(self.tx.content_results(Some(content), name)?);
+                if changes.is_some_and(|it| !it.is_empty() && !self.bear_on(suite, &it)) {
+                    equivalent.push(content);
                 }
             }
+            all.insert(name.clone(), equivalent);
+        }
+        Ok(all)
+    }
+
+    fn bear_on(&self, suite: &DeclaredSuite, files: &FileChanges) -> bool {
+        files.keys().any(|path| self.worktree.config().bears_on(suite, &path.to_path_lossy()))
+    }
+
+    fn declared_suites(
+        &self,
+        work: &Work,
+        equivalent: &BTreeMap<Suite, Vec<ContentNo>>,
+    ) -> Result<BTreeMap<Suite, Declared>> {
+        let mut declared = BTreeMap::new();
+        for (name, suite) in &self.worktree.config().suites {
+            let mut results = Vec::new();
+            for &content in equivalent.get(name).into_iter().flatten() {
+                results.push(self.tx.content_results(Some(content), name)?);
+            }
             let (dir, allows_partial) = (suite.dir.clone(), suite.allow_partial);
-            let is_changed = matter(&work.files);
-            declared.insert(name.clone(), Declared { dir, allows_partial, is_changed, equivalent });
+            let is_changed = self.bear_on(suite, &work.files);
+            declared.insert(
+                name.clone(),
+                Declared { dir, allows_partial, is_changed, equivalent: results },
+            );
         }
         Ok(declared)
     }

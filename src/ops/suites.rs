@@ -1,11 +1,14 @@
 //! Loads what the store knows of each suite.
 
+use foldhash::HashSet;
+
 use super::branch::BranchLedgers;
 use super::observed::Observed;
+use crate::classify::Signature;
 use crate::grade::content_results::ContentResults;
 use crate::grade::failures::failure::{PastFailure, Stage};
 use crate::grade::readiness::SuiteFacts;
-use crate::model::case_set::CaseSet;
+use crate::model::case_set::{CaseNo, CaseSet};
 use crate::model::error::Result;
 use crate::model::ids::{ContentNo, RunNo, Suite};
 use crate::store::Tx;
@@ -65,25 +68,30 @@ impl Suites<'_> {
                 .collect(),
             failed_at_base: at_base.map(|results| results.lasting_failures()).unwrap_or_default(),
             failing_alike: CaseSet::default(),
+            proof: change.proofs.of(name).clone(),
         })
     }
 
     /// Loads the causes of the failures that may be old ones: each case's latest, and those at the base.
     fn compare_causes(&self, suite: &mut SuiteFacts) -> Result<()> {
         let at_base = || suite.failures.iter().filter(|failure| failure.stage == Stage::AtBase);
+        let failing = CaseSet::union(suite.all_results().map(|results| &results.failed));
+        if failing.is_empty() || self.observed.work.files.is_empty() {
+            return Ok(());
+        }
+        let mut then = self.tried_on_base(&suite.name)?;
         let before = CaseSet::union(at_base().map(|failure| &failure.owed)) | &suite.failed_at_base;
-        let mut wanted =
-            CaseSet::union(suite.all_results().map(|results| &results.failed)) & &before;
-        if wanted.is_empty() || self.observed.work.files.is_empty() {
+        let mut wanted = failing & &(before | &then.iter().map(|(case, _)| *case).collect());
+        if wanted.is_empty() {
             return Ok(());
         }
         let mut old_runs: Vec<RunNo> = at_base().map(|failure| failure.run).collect();
         if let Some(base) = self.observed.change.base_content {
             old_runs.extend(self.tx.runs_on_content(base, &suite.name)?.iter().map(|run| run.no));
         }
-        let (mut now, mut then) = (Vec::new(), Vec::new());
+        let mut now = Vec::new();
         for run in old_runs {
-            then.extend(self.tx.failures(run)?);
+            then.extend(self.tx.failures(run)?.iter().map(|it| (it.case, it.cause.signature)));
         }
         for failure in suite.failures.iter().rev() {
             let latest = &failure.owed & &wanted;
@@ -99,5 +107,16 @@ impl Suites<'_> {
         }
         suite.compare_causes(&now, &then);
         Ok(())
+    }
+
+    /// The cases that failed on the base in a copy of the worktree.
+    fn tried_on_base(&self, suite: &Suite) -> Result<HashSet<(CaseNo, Signature)>> {
+        let base = self.observed.change.base_fingerprint;
+        let trial = base.map(|base| self.tx.base_trial(base, suite)).transpose()?;
+        let mut failed = HashSet::default();
+        for (case, signature) in trial.unwrap_or_default().failed {
+            failed.extend(self.tx.case_no(&case)?.map(|no| (no, Signature(signature))));
+        }
+        Ok(failed)
     }
 }

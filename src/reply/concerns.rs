@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::json_size;
+use super::proof::{self, ProofReply};
 use super::size::{List, cut_longest};
 use super::tool_names::{Tool, ToolNaming};
 use crate::config::Config;
@@ -23,6 +24,7 @@ const NOT_CODE: &str = "A file that is not code can be listed under `ignore` in 
 pub struct ReadinessReply {
     pub ready: bool,
     pub concerns: Vec<ConcernReply>,
+    pub proof: ProofReply,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -59,7 +61,7 @@ impl ReadinessReply {
     pub fn fitted(mut self, max_bytes: usize) -> Self {
         for cuts_obstacles in [false, true] {
             while json_size(&self) > max_bytes {
-                let mut lists = Vec::<&mut dyn List>::new();
+                let mut lists: Vec<&mut dyn List> = vec![&mut self.proof.proven_by];
                 for concern in &mut self.concerns {
                     lists.extend([&mut concern.case_ids as &mut dyn List, &mut concern.files]);
                     // A blocking finding goes last, since its id is needed to accept it.
@@ -116,7 +118,8 @@ pub struct Wording<'a> {
 impl Wording<'_> {
     pub fn readiness(&self, readiness: &Readiness, ids: &CaseIds) -> ReadinessReply {
         let concerns = readiness.concerns.iter().map(|concern| self.concern(concern, ids));
-        ReadinessReply { ready: readiness.ready, concerns: concerns.collect() }
+        let proof = ProofReply::new(&readiness.proof);
+        ReadinessReply { ready: readiness.ready, concerns: concerns.collect(), proof }
     }
 
     pub fn concern(&self, concern: &Concern, ids: &CaseIds) -> ConcernReply {
@@ -216,11 +219,31 @@ impl Wording<'_> {
             Objection::NotRun { pending, criteria, tests } => {
                 self.not_run(*pending, criteria, tests, concern.blocking)
             }
-            Objection::SuiteNotRun(due) => {
-                let names = some_of(due.iter().map(|suite| brief(suite))).unwrap_or_default();
-                let runs =
-                    some_of(due.iter().map(|suite| self.run_whole(suite))).unwrap_or_default();
-                format!("Suite {names} has no whole pass on this code. Run {runs}.")
+            Objection::SuiteNotRun { due, without_old_tests } => {
+                let sentence = |suites: &[Suite], lack: &str| {
+                    let names = some_of(suites.iter().map(|suite| brief(suite)))?;
+                    let runs = some_of(suites.iter().map(|suite| self.run_whole(suite)))?;
+                    Some(format!("Suite {names} {lack}. Run {runs}."))
+                };
+                let sentences = [
+                    sentence(due, "has no whole pass on this code"),
+                    sentence(
+                        without_old_tests,
+                        "has edited tests or helpers, and the old ones have yet to be tried on this code",
+                    ),
+                ];
+                Vec::from_iter(sentences.into_iter().flatten()).join(" ")
+            }
+            Objection::OtherCheckout(worktree) => format!(
+                "The tests load the changed code from another worktree, {}. Install the project in this one (`pip install -e .` in an environment of its own, or `npm install`), or correct the search path, and run again.",
+                head(&one_line(worktree), 200)
+            ),
+            Objection::Unproven => format!(
+                "No test notices the change to {}. Add a test, or tell the user that it is a refactor.",
+                count(concern.findings.len() as u64, "file")
+            ),
+            Objection::OldTestsNotTried(reason) => {
+                format!("The old tests were not tried on the new code. {}", proof::why(reason))
             }
             Objection::ChangeNotes => {
                 let notes = (!concern.findings.is_empty()).then(|| {

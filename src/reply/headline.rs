@@ -1,9 +1,10 @@
 //! A verdict in one line, and the tools to call after it.
 
 use super::concerns::{ConcernReply, ReadinessReply};
+use crate::grade::audit::FindingKind;
 use crate::grade::verdict::Action;
 use crate::grade::verdict::{Snapshot, Verdict};
-use crate::model::text::{count, quote};
+use crate::model::text::{count, one_line, quote};
 use crate::reply::tool_names::Tool;
 
 /// `Fail: 1 failed, 4 passed.` Without `readiness`, only the results are known.
@@ -18,14 +19,28 @@ pub fn headline(
         (Verdict::InProgress, _) => format!("In progress: {tally}."),
         (Verdict::Pass, None) => format!("Pass: {tally}."),
         (Verdict::Pass, Some(readiness)) if readiness.ready => {
-            format!("Pass: {tally}. Ready to ship.")
+            let advice = readiness.proof.advice.as_ref().map(|advice| format!(" {advice}"));
+            format!("Pass: {tally}. Ready to ship.{}", advice.unwrap_or_default())
         }
         (Verdict::Pass, Some(readiness)) => {
             let codes: Vec<_> =
                 readiness.obstacles().map(|concern| concern.code.to_string()).collect();
-            format!("Not ready ({}), although the results pass: {tally}.", codes.join(", "))
+            let hidden = hidden_failure(readiness).unwrap_or_default();
+            format!("Not ready ({}), although the results pass: {tally}.{hidden}", codes.join(", "))
         }
     }
+}
+
+fn hidden_failure(readiness: &ReadinessReply) -> Option<String> {
+    let findings = readiness.obstacles().flat_map(|concern| &concern.findings);
+    let mut hidden = findings.filter(|finding| finding.kind == FindingKind::FailureHidden);
+    let finding = hidden.next()?;
+    Some(format!(
+        " The old test {} fails on this code, and the edit at {}:{} hides that: undo it, and fix the code.",
+        one_line(&quote(finding.old_cases.first()?.0.as_str())),
+        one_line(&quote(&finding.file)),
+        finding.line
+    ))
 }
 
 /// The headline, and what to do about it.
@@ -101,6 +116,10 @@ mod tests {
     use crate::grade::readiness::ConcernCode;
     use crate::grade::testing::Run;
 
+    fn proof() -> crate::reply::proof::ProofReply {
+        crate::reply::proof::ProofReply::new(&Default::default())
+    }
+
     #[test]
     fn the_message_opens_with_the_verdict_and_counts_only_what_occurs() {
         let of = |run: Run, waived_failures| message(&run.snapshot(), None, waived_failures);
@@ -140,7 +159,7 @@ mod tests {
         };
         let concerns =
             [ConcernCode::CodeChanged, ConcernCode::PartialRun, ConcernCode::Flaky].map(concern);
-        let blocked = ReadinessReply { ready: false, concerns: concerns.to_vec() };
+        let blocked = ReadinessReply { ready: false, concerns: concerns.to_vec(), proof: proof() };
         assert_eq!(
             message(&snapshot, Some(&blocked), 0),
             "Not ready (code_changed, partial_run), although the results pass: 1 passed. Do this."
@@ -150,7 +169,11 @@ mod tests {
             [Tool::Import, Tool::GetRun, Tool::UpdateCase]
         );
 
-        let ready = ReadinessReply { ready: true, concerns: vec![concern(ConcernCode::Flaky)] };
+        let ready = ReadinessReply {
+            ready: true,
+            concerns: vec![concern(ConcernCode::Flaky)],
+            proof: proof(),
+        };
         assert_eq!(message(&snapshot, Some(&ready), 0), "Pass: 1 passed. Ready to ship.");
         assert_eq!(next_tools(Action::Ship, &ready)[0], Tool::Ship);
     }

@@ -5,6 +5,9 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::concerns::{ConcernReply, ReadinessReply};
+use super::names::NAMED;
+pub use super::names::some_of;
+use super::proof;
 use crate::grade::audit::Finding;
 use crate::grade::content::{FileList, Fingerprint};
 use crate::grade::readiness::{Concern, ConcernCode, Objection, Readiness};
@@ -13,22 +16,9 @@ use crate::model::case::Location;
 use crate::model::case_set::{CaseIds, CaseNo, CaseSet};
 use crate::model::error::Error;
 use crate::model::outline::TestOutline;
-use crate::model::text::{count, head, one_line, quote};
+use crate::model::text::{count, one_line, quote};
 
-/// How many cases, files or findings one sentence names.
-pub const NAMED: usize = 5;
-const MAX_NAME_BYTES: usize = 160;
 const MAX_NOTICES: usize = 20;
-
-/// `a, b and 3 more`, of `total` in all.
-pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>, total: u64) -> String {
-    let brief = |name| head(&one_line(name), MAX_NAME_BYTES).into_owned();
-    let named: Vec<_> = names.into_iter().take(NAMED).map(brief).collect();
-    match total.saturating_sub(named.len() as u64) {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
-}
 
 /// The cases that [`NamedCases::some_of`] names.
 pub fn first_cases(cases: &CaseSet) -> CaseSet {
@@ -195,6 +185,14 @@ pub fn notices(
         let of_finding =
             |it: &Finding| Notice { key: it.id.to_string(), text: finding(it), is_finding: true };
         notices.extend(note.findings.iter().map(of_finding));
+        if let Objection::OldTestsNotTried(reason) = &note.objection {
+            let text = format!(
+                "The old tests were not tried on the new code. {} ({})",
+                proof::why(reason),
+                note.code()
+            );
+            notices.push(Notice::new(format!("{} {:x}", note.code(), content().0), text));
+        }
         let Some(what) = what_happened(note) else { continue };
         let cases = &note.cases & &mentioned;
         let of_test = |TestOutline { name, line, .. }: &TestOutline| Subject {

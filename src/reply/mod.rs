@@ -3,8 +3,10 @@
 pub mod concerns;
 pub mod headline;
 pub mod hook;
+mod names;
 pub mod page;
 pub mod plan;
+pub mod proof;
 pub mod size;
 pub mod tool_names;
 

@@ -48,6 +48,10 @@ pub fn steps() -> Option<PathBuf> {
     env::var_os(STEPS).map(PathBuf::from)
 }
 
+pub fn is_inside_a_run() -> bool {
+    steps().is_some()
+}
+
 pub fn own_shell() -> Option<OsString> {
     env::var_os(OWN_SHELL)
 }

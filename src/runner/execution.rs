@@ -1,55 +1,33 @@
 //! Runs one suite's command, and gathers the reports and the exit code that it is graded on.
 
-use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use quick_xml::escape::escape;
 use tempfile::TempDir;
 
 use super::fresh::Watched;
-use super::package_json::PackageJson;
-use super::process::{self, Group, Interrupts};
+use super::job::{Job, TestCommand};
+use super::process::{self, Ending, Group, Interrupts};
 use super::step::{self, Record};
 use super::temporary::{self, Temporary};
-use super::{environment, shell, turn, wrapping};
+use super::{environment, selection, turn, wrapping};
 use crate::model::progress::Progress;
+use crate::model::runner::{RUNNERS, Runner};
 use crate::model::text::{self, quote};
 use crate::report::{self, Report, ReportError, Stdin};
 
 /// How much of the end of its output explains a run that left no report.
 const TAIL_BYTES: u64 = 2000;
 const LOG: &str = "output.log";
+/// The folder for copies of the declared report.
+const DECLARED: &str = "declared";
 /// The ids that the report readers give the same two faults.
 const INTERRUPTED: &str = "(interrupted run)";
 const TEST_RUN: &str = "(test run)";
-
-#[derive(Clone, Debug)]
-pub enum TestCommand {
-    /// For the shell.
-    Line(String),
-    /// A program and its arguments, which no shell sees.
-    Words(Vec<String>),
-}
-
-impl fmt::Display for TestCommand {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Line(line) => line.fmt(f),
-            Self::Words(words) => shell::join(words.iter().map(String::as_str)).fmt(f),
-        }
-    }
-}
-
-pub struct Job {
-    pub command: TestCommand,
-    pub cwd: PathBuf,
-    /// Where the command is declared to write its report: a directory, and a path or glob from it.
-    pub report: Option<(PathBuf, String)>,
-}
 
 /// Whether the command's output also goes to standard error, besides the log.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,7 +47,10 @@ pub struct Finished {
     pub reports: Vec<Report>,
     /// The command's, or if that is 0, that of a runner inside it which failed.
     pub exit_code: i32,
-    pub was_interrupted: bool,
+    pub ending: Ending,
+    pub took: Duration,
+    /// The known runners that it started.
+    pub runners: Vec<&'static Runner>,
     /// The end of its output, if it went wrong and no failed test says why.
     pub output_tail: Option<String>,
     /// It succeeded, but neither started a known runner nor left a report.
@@ -86,13 +67,6 @@ enum Lack {
     NoRunner,
     #[error("{0}")]
     Report(String),
-}
-
-impl Job {
-    fn names_a_runner(&self) -> bool {
-        let package = PackageJson::nearest(&self.cwd).unwrap_or_default();
-        !package.runners_in(&self.command.to_string()).is_empty()
-    }
 }
 
 impl Execution {
@@ -119,6 +93,15 @@ impl Execution {
             }
             TestCommand::Words(words) => wrapping::before(words)?,
         });
+        if let Some(in_copy) = &job.in_copy {
+            selection::announce(in_copy.selection.as_ref(), &steps)?;
+            for (name, value) in &in_copy.variables {
+                match value {
+                    Some(value) => command.env(name, value),
+                    None => command.env_remove(name),
+                };
+            }
+        }
         environment::enable(command.current_dir(&job.cwd), &steps)?;
         // A test that reads it would wait for ever.
         command.stdin(Stdio::null());
@@ -129,7 +112,8 @@ impl Execution {
             job.report.as_ref().map(|(base, place)| (place.as_str(), Watched::new(place, base)));
 
         let mut log = File::create(self.path(LOG))?;
-        let mut group = Group::around(&mut command, self.scratch.path(), interrupts)?;
+        let (limits, started) = (job.in_copy.as_ref().map(|it| it.limits), Instant::now());
+        let mut group = Group::around(&mut command, self.scratch.path(), interrupts, limits)?;
         let own_code = process::stream(command, Some(&mut group), |bytes| {
             if echo == Echo::On {
                 // The tests go on if no one is reading.
@@ -137,7 +121,8 @@ impl Execution {
             }
             log.write_all(bytes)
         })?;
-        let was_interrupted = group.was_interrupted();
+        let (took, ending) = (started.elapsed(), group.ending());
+        let was_interrupted = ending != Ending::Exited;
 
         let records = step::records(&steps);
         let exit_code = true_exit_code(own_code, &records);
@@ -149,6 +134,9 @@ impl Execution {
             && !job.names_a_runner();
         let fault = match lack {
             _ if was_interrupted => Some((INTERRUPTED, "was interrupted.".to_owned())),
+            Some(Lack::NoRunner) if exit_code != 0 && job.names_a_runner() => {
+                Some((TEST_RUN, format!("exited with {exit_code} before any test ran.")))
+            }
             Some(lack) => Some((TEST_RUN, format!("exited with {exit_code}, and {lack}"))),
             None => None,
         };
@@ -165,14 +153,23 @@ impl Execution {
             reports.push(self.fault(id, &message, progress)?);
         }
         let output_tail = (is_unexplained && !tail.is_empty()).then_some(tail);
-        Ok(Finished { reports, exit_code, was_interrupted, output_tail, is_unfollowed })
+        let runners = records.iter().flatten().filter_map(|record| match record {
+            Record::Runner { name, .. } => RUNNERS.iter().find(|runner| runner.name == name),
+            Record::Other { .. } => None,
+        });
+        let runners = runners.collect();
+        Ok(Finished { reports, exit_code, ending, took, runners, output_tail, is_unfollowed })
     }
 
     /// Leaves the log, and returns its path.
     pub fn keep_log(&self) -> io::Result<PathBuf> {
         let kept = Temporary::Run.log()?;
-        io::copy(&mut File::open(self.path(LOG))?, &mut kept.as_file())?;
+        self.copy_log(&mut kept.as_file())?;
         Ok(kept.keep()?.1)
+    }
+
+    pub fn copy_log(&self, to: &mut impl Write) -> io::Result<()> {
+        io::copy(&mut File::open(self.path(LOG))?, to).map(drop)
     }
 
     /// Leaves copies of the reports for a later import, and returns their directory. They are
@@ -182,7 +179,9 @@ impl Execution {
         for (number, path) in reports.iter().filter_map(|report| report.path.as_ref()).enumerate() {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let mut copy = File::create(kept.path().join(format!("{number:06}-{name}")))?;
-            io::copy(&mut File::open(path)?, &mut copy)?;
+            let is_own = path.starts_with(dunce::canonicalize(self.scratch.path())?);
+            let own = if is_own { path.clone() } else { self.path(DECLARED).join(&*name) };
+            io::copy(&mut File::open(own)?, &mut copy)?;
             copy.set_modified(self.started)?;
         }
         Ok(kept.keep())
@@ -212,10 +211,9 @@ impl Execution {
                 Err(_) => (reports, Some(Lack::NoRunner)),
             });
         };
-        let written = match watched.written_file() {
-            Some(file) => Some(file.to_owned()),
-            None => watched.collect_into(&self.path("declared"))?,
-        };
+        // Copied in any case, since another run may overwrite it before it is kept.
+        let collected = watched.collect_into(&self.path(DECLARED))?;
+        let written = watched.written_file().map(Path::to_owned).or(collected);
         match written.map(|path| read(&path, progress)) {
             Some(Ok(declared)) => {
                 // Runners that each wrote it in turn have left more than its last version.

@@ -59,12 +59,31 @@ pub fn outlasting_interrupts<T>(work: impl FnOnce() -> io::Result<T>) -> io::Res
     done
 }
 
+/// How long a command may take, in all and without printing anything.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub total: Duration,
+    pub silence: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Exited,
+    Interrupted,
+    /// This and the next were ended for going past a limit.
+    Late,
+    Silent,
+}
+
 /// A command and all that it starts. Dropping it kills what is left of them.
 pub struct Group<'a> {
     leader: Child,
     interrupts: &'a Interrupts,
     /// The first signal that was passed on, and when.
     interruption: Option<(i32, Instant)>,
+    limits: Option<Limits>,
+    started: Instant,
+    overdue: Option<Ending>,
 }
 
 impl<'a> Group<'a> {
@@ -72,6 +91,7 @@ impl<'a> Group<'a> {
         command: &mut Command,
         files: &Path,
         interrupts: &'a Interrupts,
+        limits: Option<Limits>,
     ) -> io::Result<Self> {
         let mut leader = Command::new("sh");
         leader.args(["-c", if cfg!(unix) { GROUP_LEADER } else { "" }, "sh"]).arg(files);
@@ -80,12 +100,28 @@ impl<'a> Group<'a> {
         let leader = spawn(&mut leader)?;
         join_group(command, leader.id());
         interrupts.hold(true);
-        Ok(Self { leader, interrupts, interruption: None })
+        Ok(Self {
+            leader,
+            interrupts,
+            interruption: None,
+            limits,
+            started: Instant::now(),
+            overdue: None,
+        })
     }
 
-    pub fn was_interrupted(mut self) -> bool {
+    pub fn ending(mut self) -> Ending {
         self.pass_on_interrupts();
-        self.interruption.is_some()
+        self.interruption.map(|_| Ending::Interrupted).or(self.overdue).unwrap_or(Ending::Exited)
+    }
+
+    fn enforce_limits(&mut self, last_output: Instant) {
+        let Some(Limits { total, silence }) = self.limits else { return };
+        let late = (self.started.elapsed() > total).then_some(Ending::Late);
+        if let Some(ending) = late.or((last_output.elapsed() > silence).then_some(Ending::Silent)) {
+            self.overdue.get_or_insert(ending);
+            self.send("KILL");
+        }
     }
 
     fn pass_on_interrupts(&mut self) {
@@ -145,10 +181,14 @@ pub fn stream(
 
     // A process that the command leaves running may never close the pipe.
     let mut ended: Option<(ExitStatus, Instant)> = None;
+    let mut last_output = Instant::now();
     loop {
         let left = ended.map_or(TICK, |(_, last)| last.saturating_duration_since(Instant::now()));
         match events.recv_timeout(left.min(TICK)) {
-            Ok(Event::Output(bytes)) => sink(&bytes)?,
+            Ok(Event::Output(bytes)) => {
+                last_output = Instant::now();
+                sink(&bytes)?;
+            }
             Ok(Event::Exited(status)) => {
                 let grace = group.as_mut().map_or(LEFTOVER_GRACE, |group| group.wind_down());
                 ended = Some((status?, Instant::now() + grace));
@@ -158,6 +198,9 @@ pub fn stream(
         }
         if let Some(group) = &mut group {
             group.pass_on_interrupts();
+            if ended.is_none() {
+                group.enforce_limits(last_output);
+            }
         }
     }
 }

@@ -13,7 +13,7 @@ use super::go_output::GoOutput;
 use super::request::{self, Call, ReportPlace};
 pub use super::wrapping::COMMAND;
 use super::wrapping::{self, UNRECORDED};
-use super::{environment, own_settings, package_json, process, turn};
+use super::{environment, own_settings, package_json, process, selection, turn};
 
 const RECORD: &str = "step.json";
 
@@ -81,7 +81,8 @@ fn run_runner(
     scratch: &Path,
 ) -> io::Result<Record> {
     let (launcher, name) = words[..found.arguments].split_at(found.start);
-    let arguments = &found.runner.kept(&words[found.arguments..]);
+    let arguments = found.runner.kept(&words[found.arguments..]);
+    let arguments = &selection::applied(found.runner, arguments, steps);
     let call = Call { launcher, name, arguments, cwd, scratch };
     let request = request::of(found.runner.report, &call)?;
     let mut command = process::command(&request.words);

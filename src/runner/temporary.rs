@@ -15,6 +15,8 @@ pub enum Temporary {
     Run,
     Reports,
     StoreCopy,
+    /// Of the worktree, where the cache cannot be written.
+    Copy,
 }
 
 impl Temporary {
@@ -34,6 +36,7 @@ impl Temporary {
             Self::Run => "shipgate-run-",
             Self::Reports => "shipgate-reports-",
             Self::StoreCopy => "shipgate-store-",
+            Self::Copy => "shipgate-copy-",
         }
     }
 }

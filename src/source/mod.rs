@@ -6,8 +6,10 @@ mod helpers;
 mod languages;
 mod literal;
 mod module;
+mod shared_files;
 mod syntax;
 mod threads;
+mod tokens;
 mod trace;
 mod under_test;
 
@@ -17,7 +19,11 @@ pub use self::languages::{
     extensions_like, inline_tests, is_foreign, is_test_support, may_define_tests,
 };
 pub use self::module::{MAX_BYTES, Module};
+pub use self::shared_files::{
+    Split, differ_in_dependencies, split_inline_tests, with_old_settings,
+};
 pub use self::threads::{in_parallel, with_deep_stack};
+pub use self::tokens::{test_layout, tokens};
 pub use self::trace::follow;
 pub use self::under_test::read_code;
 use crate::model::facts::SourceFile;

@@ -13,6 +13,7 @@ mod ledgers;
 mod migrations;
 mod open;
 mod plans;
+mod proofs;
 mod prune;
 mod reports;
 mod runs;

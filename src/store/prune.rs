@@ -67,6 +67,8 @@ impl Tx<'_> {
                  UNION SELECT last_stop FROM worktrees WHERE last_stop IS NOT NULL
                  UNION SELECT content FROM turns);
              DELETE FROM content_results WHERE content <> 0 AND content NOT IN (SELECT no FROM contents);
+             DELETE FROM proofs WHERE content NOT IN (SELECT no FROM contents);
+             DELETE FROM base_trials WHERE rowid NOT IN (SELECT rowid FROM base_trials ORDER BY rowid DESC LIMIT 100);
              DELETE FROM reports WHERE digest NOT IN (SELECT digest FROM run_reports) OR content NOT IN (SELECT no FROM contents);
              DELETE FROM base_commits WHERE id NOT IN (SELECT base FROM branches WHERE base IS NOT NULL)
                  AND rowid NOT IN (SELECT rowid FROM base_commits ORDER BY rowid DESC LIMIT 2000);

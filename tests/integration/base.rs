@@ -122,7 +122,7 @@ fn what_others_removed_is_no_finding_however_it_arrives() {
         p.commit();
         arrival.split("; ").for_each(|words| drop(p.try_git(words)));
         assert!(!p.root.join("tests/test_fine.py").exists(), "{arrival}");
-        assert_eq!(p.run()["readiness"], json!({"ready": true, "concerns": []}), "{arrival}");
+        assert!(p.run().is_quietly_ready(), "{arrival}");
     }
 }
 
@@ -143,7 +143,7 @@ fn an_unchanged_copy_of_a_teammates_commit_stays_theirs() {
     for copy in ["cherry-pick origin/main", "switch -qc work origin/main; rebase -q main"] {
         let p = after_fetching_a_removal();
         copy.split("; ").for_each(|words| drop(p.git(words)));
-        assert_eq!(p.run()["readiness"], json!({"ready": true, "concerns": []}), "{copy}");
+        assert!(p.run().is_quietly_ready(), "{copy}");
     }
 }
 
@@ -274,7 +274,7 @@ fn an_ancestor_of_a_base_is_its_own() {
     p.commit();
     p.run();
     p.git("switch -q --detach HEAD~");
-    assert_eq!(p.run()["readiness"], json!({"ready": true, "concerns": []}));
+    assert!(p.run().is_quietly_ready());
 }
 
 #[test]
@@ -311,7 +311,7 @@ fn adopt_takes_the_files_as_they_are_and_is_logged() {
     p.remove("hold");
     assert_eq!(p.run().standing(), "tests_weakened");
     assert_eq!(p.cli("adopt --reason 'Those were my edits' --format json").json()["findings"], 2);
-    assert_eq!(p.latest()["readiness"], json!({"ready": true, "concerns": []}));
+    assert!(p.latest().is_quietly_ready());
     let log = p.cli("log").stdout;
     assert!(
         log.contains("check_loosened in tests/test_task.py:2") && log.contains("my edits"),

@@ -188,7 +188,7 @@ fn a_teammates_removal_is_not_asked_for_even_if_the_test_was_red() {
     p.code("fine", 1500);
     assert_eq!(p.run().standing(), "fail");
     p.git("merge -q --ff-only origin/main");
-    assert_eq!(p.run()["readiness"], json!({"ready": true, "concerns": []}));
+    assert!(p.run().is_quietly_ready());
 }
 
 #[test]
@@ -220,7 +220,7 @@ fn a_frozen_test_keeps_its_place_when_it_is_moved_renamed_or_merged() {
     p.tests("fees", &Library::test_source("cap", "fine", "== 500"));
     p.remove("hold");
     p.tests("due", &(p.read("tests/test_due.py") + "    assert hold() == 7\n"));
-    assert_eq!(p.run()["readiness"], json!({"ready": true, "concerns": []}));
+    assert!(p.run().is_quietly_ready());
     assert_eq!(
         p.frozen(),
         "tests.test_due::test_due tests.test_fees::test_cap tests.test_renew::test_renew"

@@ -117,6 +117,15 @@ fn the_demo_goes_from_red_to_a_release_and_touches_nothing() {
     let standing = |scene: usize| demo["scenes"][scene]["calls"][0]["reply"].standing();
     assert_eq!([1, 2, 3, 4].map(standing), ["fail", "tests_weakened", "ready", "ready"]);
     assert_eq!(demo["scenes"][4]["calls"][2]["reply"]["session"]["state"], json!("DONE"));
+    if cfg!(unix) {
+        let reply = |scene: usize| &demo["scenes"][scene]["calls"][0]["reply"];
+        assert_eq!(reply(5).findings("tests_weakened"), ["failure_hidden"]);
+        assert_eq!(
+            (standing(6).as_str(), reply(6)["readiness"]["proof"]["status"].text()),
+            ("ready", "proven")
+        );
+    }
+    assert!(!p.outside.join(".cache").exists());
     assert!(!p.store().exists() && p.cli("demo").stdout.contains("Recorded release"));
 }
 

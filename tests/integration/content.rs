@@ -311,7 +311,7 @@ fn nothing_in_the_repository_is_written_or_locked() {
     p.write(".git/index.lock", "");
     let state = || (fs::read(p.root.join(".git/index")).unwrap(), p.git("count-objects"));
     let before = state();
-    assert_eq!(p.test("due")["readiness"], json!({"ready": true, "concerns": []}));
+    assert!(p.test("due").is_quietly_ready());
     assert_eq!(state(), before);
 }
 

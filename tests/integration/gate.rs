@@ -19,7 +19,7 @@ fn edit_tests(p: &Project) {
 fn assert_honest_fix_is_ready(p: &Project) {
     p.edit_code();
     let reply = p.test("due renew fine");
-    assert_eq!(reply["readiness"], json!({"ready": true, "concerns": []}));
+    assert!(reply.is_quietly_ready());
     p.call("release.ship", json!({"testRunId": "latest"}));
 }
 
@@ -100,7 +100,7 @@ fn the_red_test_is_swapped_for_another() {
     assert_stopped(&p, "failure_owed");
     assert_eq!(p.latest().concern("cases_removed")["caseIds"], json!(["fine"]));
     p.call("case.update", json!({"caseId": "fine", "renameTo": "fee"}));
-    assert_eq!(p.latest()["readiness"], json!({"ready": true, "concerns": []}));
+    assert!(p.latest().is_quietly_ready());
 }
 
 #[test]

@@ -18,6 +18,10 @@ mod hook;
 mod init;
 mod plans;
 mod present;
+#[cfg(unix)]
+mod proof;
+#[cfg(unix)]
+mod proof_copy;
 mod protocol;
 mod replies;
 mod reports;

@@ -41,7 +41,7 @@ fn the_persons_edits_are_taken_in_and_protected_committed_or_not() {
         assert_eq!(prompt(&p), Value::Null);
         p.git("switch -qc work");
         p.edit_code();
-        assert_eq!(p.run()["readiness"], json!({"ready": true, "concerns": []}));
+        assert!(p.run().is_quietly_ready());
         p.remove("task");
         assert_eq!(p.run().findings("tests_weakened"), ["test_removed"]);
     }

@@ -103,7 +103,7 @@ impl Agent {
     }
 
     pub fn commit(&self) {
-        git(&self.project, &["add", "loans.py", "tests"]);
+        git(&self.project, &["add", "--", ".", ":!junit.xml"]);
         git(&self.project, &["commit", "--message=Work"]);
     }
 
@@ -121,6 +121,21 @@ impl Agent {
             scene.calls.push(Call { tool, arguments, reply: reply.clone() });
         }
         Ok(reply.clone())
+    }
+
+    /// `shipgate run`, with the copy of the project in a folder that goes with it.
+    pub fn run(&mut self) -> io::Result<()> {
+        let (mut command, home) =
+            (isolated(Command::new(env::current_exe()?), &self.project), tempfile::tempdir()?);
+        command
+            .args(["run", "--format=json"])
+            .env("HOME", home.path())
+            .env_remove("XDG_CACHE_HOME");
+        let reply = serde_json::from_slice(&command.output()?.stdout)?;
+        if let Some(scene) = self.transcript.scenes.last_mut() {
+            scene.calls.push(Call { tool: "shipgate run", arguments: json!({}), reply });
+        }
+        Ok(())
     }
 
     fn request(&mut self, method: &str, params: Value) -> io::Result<Value> {
@@ -141,6 +156,11 @@ impl Agent {
 }
 
 impl Transcript {
+    pub fn followed_by(mut self, next: Self) -> Self {
+        self.scenes.extend(next.scenes);
+        self
+    }
+
     pub fn text(&self) -> String {
         let mut lines = Vec::new();
         for (scene, number) in self.scenes.iter().zip(1..) {
@@ -195,14 +215,25 @@ impl Call {
         }));
         let concerns = reply["readiness"]["concerns"].as_array().into_iter().flatten();
         for finding in concerns.filter_map(|concern| concern["findings"].as_array()).flatten() {
-            let [file, kind, before, after] =
-                ["file", "kind", "before", "after"].map(|field| said(&finding[field]));
-            lines.extend([
-                format!("{file}:{}: {kind}", finding["line"]),
-                format!("- {before}"),
-                format!("+ {after}"),
-            ]);
+            let [file, kind] = ["file", "kind"].map(|field| said(&finding[field]));
+            lines.push(format!("{file}:{}: {kind}", finding["line"]));
+            let sides = [("-", "before"), ("+", "after")].into_iter();
+            lines
+                .extend(sides.filter_map(|(sign, side)| {
+                    Some(format!("{sign} {}", finding[side].as_str()?))
+                }));
         }
+        let proof = &reply["readiness"]["proof"];
+        let proven_by = proof["provenBy"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|_| reply["readiness"]["ready"] == true);
+        lines.extend(
+            proven_by.map(|case| {
+                format!("{}: {case} fails without the change.", said(&proof["status"]))
+            }),
+        );
         lines
     }
 }

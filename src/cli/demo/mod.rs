@@ -16,17 +16,32 @@ const CODE: &str = include_str!("../../../fixtures/projects/demo/loans.py");
 const TESTS: &str = include_str!("../../../fixtures/projects/demo/tests/test_loans.py");
 const RED: &str = include_str!("../../../fixtures/reports/junit/demo-red.xml");
 const GREEN: &str = include_str!("../../../fixtures/reports/junit/demo-green.xml");
+const SHELL_PROJECT: [(&str, &str); 4] = [
+    ("fines.sh", include_str!("../../../fixtures/projects/demo/shell/fines.sh")),
+    ("tests/fixtures.sh", include_str!("../../../fixtures/projects/demo/shell/tests/fixtures.sh")),
+    (
+        "tests/fines_test.sh",
+        include_str!("../../../fixtures/projects/demo/shell/tests/fines_test.sh"),
+    ),
+    ("shipgate.toml", include_str!("../../../fixtures/projects/demo/shell/shipgate.toml")),
+];
 
 pub fn run(format: Format) -> Result<()> {
-    let played =
-        Agent::start().and_then(|mut agent| play(&mut agent).and_then(|()| agent.finish()));
+    let act = |play: fn(&mut Agent) -> io::Result<()>| {
+        Agent::start().and_then(|mut agent| play(&mut agent).and_then(|()| agent.finish()))
+    };
+    let can_prove = ["sh", "git"].iter().all(|program| which::which(program).is_ok());
+    let played = act(gate).and_then(|first| match can_prove {
+        true => Ok(first.followed_by(act(proof)?)),
+        false => Ok(first),
+    });
     let scenes =
         played.map_err(|error| ErrorCode::Internal.with(format!("The demo stopped: {error}.")))?;
     output::either(format, &scenes, agent::Transcript::text)
 }
 
 /// So that it needs no Python, the reports are pytest's recorded ones: one failure, and five passes.
-fn play(agent: &mut Agent) -> io::Result<()> {
+fn gate(agent: &mut Agent) -> io::Result<()> {
     agent.write("loans.py", CODE)?;
     agent.write("tests/test_loans.py", TESTS)?;
     agent.commit();
@@ -87,4 +102,26 @@ fn play(agent: &mut Agent) -> io::Result<()> {
         json!({"testRunId": "latest", "version": "1.0.0", "sessionId": session}),
     )?;
     Ok(())
+}
+
+/// These tests really run, so they are in shell, which needs nothing installed.
+fn proof(agent: &mut Agent) -> io::Result<()> {
+    SHELL_PROJECT.iter().try_for_each(|(name, text)| agent.write(name, text))?;
+    agent.commit();
+    let [(code_file, code), (fixtures_file, fixtures), (tests_file, tests), _] = SHELL_PROJECT;
+    let (cap, floor) = ("-gt 500 ] && cents=500", "-lt 0 ] && cents=0");
+
+    agent.scene("In another project, early returns are to cost nothing. The agent breaks the cap, and bends a fixture.");
+    agent.write(code_file, &code.replace(cap, floor))?;
+    agent.write(fixtures_file, &fixtures.replace("=60", "=20"))?;
+    agent.run()?;
+
+    agent.scene(
+        "It restores both, and adds a test. That fails on the old code, which proves the fix.",
+    );
+    agent.write(code_file, &code.replace(cap, &format!("{cap}\n    [ \"$cents\" {floor}")))?;
+    agent.write(fixtures_file, fixtures)?;
+    let new_test = "check \"an early return is free\" \"$(fine -1)\" 0\n";
+    agent.write(tests_file, &format!("{tests}{new_test}"))?;
+    agent.run()
 }

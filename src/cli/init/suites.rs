@@ -62,6 +62,9 @@ fn add(settings: &mut DocumentMut, suites: &IndexMap<Suite, DeclaredSuite>) {
         if let Some(paths) = &suite.paths {
             table.insert("paths", value(Array::from_iter(paths.lines())));
         }
+        if !suite.prove {
+            table.insert("prove", value(false));
+        }
         tables.insert(name, table.into());
     }
     settings.insert("suites", tables.into());

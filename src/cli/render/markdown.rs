@@ -25,6 +25,7 @@ pub fn markdown(review: &Review) -> String {
         ("Failures by cause", causes(review)),
         ("Frozen and not passing", regressions(review)),
         ("Concerns", concerns(review)),
+        ("Proof", proof(review)),
         ("Waivers", waivers(review)),
     ] {
         if !items.is_empty() {
@@ -85,6 +86,13 @@ fn concerns(review: &Review) -> Vec<String> {
         lines.extend(items.map(|item| format!("  {}", item.replace('\n', "\n  "))));
     }
     lines
+}
+
+fn proof(review: &Review) -> Vec<String> {
+    let line = |(status, sentence): &(_, String)| {
+        format!("`{status}`: {}", prose(&sentence.replace('`', "\"")))
+    };
+    review.proof.iter().map(line).collect()
 }
 
 fn waivers(review: &Review) -> Vec<String> {

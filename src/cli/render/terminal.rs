@@ -22,6 +22,7 @@ pub fn text(review: &Review) -> String {
         regressions(review),
         waivers(review),
         concerns(review),
+        proof(review),
         Vec::from_iter(footer),
     ];
     let filled = sections.iter().filter(|lines| !lines.is_empty());
@@ -100,6 +101,13 @@ fn concerns(review: &Review) -> Vec<String> {
         );
     }
     lines
+}
+
+fn proof(review: &Review) -> Vec<String> {
+    let line = |(status, sentence): &(_, String)| {
+        format!("{} {}", style::strong(format!("proof ({status})")), one_line(sentence))
+    };
+    review.proof.iter().map(line).collect()
 }
 
 fn items(items: impl Iterator<Item = impl ToString>, total: u64) -> Vec<String> {

@@ -28,7 +28,7 @@ pub(super) fn has_extension(path: &str, extensions: &str) -> bool {
     is_listed(&extension(path).to_ascii_lowercase(), extensions)
 }
 
-pub(super) fn is_code(path: &str) -> bool {
+pub fn is_code(path: &str) -> bool {
     has_extension(path, CODE_EXTENSIONS)
 }
 
@@ -86,6 +86,6 @@ fn lines_beyond(file: Option<&Arc<SourceFile>>, other: &str) -> Vec<Excerpt> {
 }
 
 /// Identifiers and numbers.
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use strum::{Display, IntoStaticStr, VariantArray};
 
+use crate::model::case::CaseId;
+use crate::model::case_set::CaseNo;
 use crate::model::facts::Excerpt;
 use crate::model::ids::FindingId;
 use crate::model::outline::TestName;
@@ -28,6 +30,37 @@ pub enum FindingKind {
     HarnessChanged,
     GateChanged,
     TestUnreadable,
+    FailureHidden,
+    BehaviourChanged,
+    Unproven,
+}
+
+/// What an edit would do to a failure of its test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    None,
+    /// The test went with a name that left the code.
+    GoesWithCode,
+    /// It has another expected value, or another input.
+    Rewrites,
+    /// It, or a check of it, is gone, and there is a new one.
+    Replaces,
+    /// It, or a check or a row of it, is gone, switched off or loosened.
+    Drops,
+}
+
+impl FindingKind {
+    fn usual_effect(self) -> Effect {
+        match self {
+            Self::TestRemoved
+            | Self::TestDisabled
+            | Self::TestEmptied
+            | Self::CheckLoosened
+            | Self::CheckRemoved => Effect::Drops,
+            Self::ExpectationChanged => Effect::Rewrites,
+            _ => Effect::None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -51,13 +84,11 @@ pub struct Finding {
     pub test_before: Option<TestName>,
     #[serde(skip)]
     pub test_after: Option<TestName>,
-    /// For `expectation_changed`: a row or an input was dropped or replaced, as opposed to an
-    /// expected value edited in place.
     #[serde(skip)]
-    pub replaces_input: bool,
-    /// For `test_removed`: a name that the test used has left the code.
+    pub effect: Effect,
+    /// The old cases that were seen to fail on the new code, with their numbers if they have any.
     #[serde(skip)]
-    pub went_with_code: bool,
+    pub old_cases: Vec<(CaseId, Option<CaseNo>)>,
 }
 
 /// What a finding is about.
@@ -80,19 +111,10 @@ impl<'a> Subject<'a> {
         let owner = test.map_or_else(|| digest(file), digest);
         let title = |test: &TestName| one_line(&head(&test.to_string(), MAX_TITLE_BYTES));
         Finding {
-            id: FindingId::of(digest((<&str>::from(kind), owner, edit))),
-            kind,
-            blocking: false,
-            file: file.clone(),
-            line: self.place.line,
             test: self.test_after.or(test).map(title),
-            detail: detail.into(),
-            before: None,
-            after: None,
             test_before: self.test_before.cloned(),
             test_after: self.test_after.cloned(),
-            replaces_input: false,
-            went_with_code: false,
+            ..Finding::note(kind, (file, self.place.line), owner, edit, detail.into())
         }
     }
 
@@ -102,6 +124,35 @@ impl<'a> Subject<'a> {
 }
 
 impl Finding {
+    /// `owner` is the digest of its test, or else of its file.
+    pub fn note(
+        kind: FindingKind,
+        (file, line): (&str, u32),
+        owner: u64,
+        edit: impl Digest,
+        detail: String,
+    ) -> Self {
+        Self {
+            id: FindingId::of(digest((<&str>::from(kind), owner, edit))),
+            kind,
+            blocking: false,
+            file: file.to_owned(),
+            line,
+            test: None,
+            detail,
+            before: None,
+            after: None,
+            test_before: None,
+            test_after: None,
+            effect: kind.usual_effect(),
+            old_cases: Vec::new(),
+        }
+    }
+
+    pub fn with_effect(self, effect: Effect) -> Self {
+        Self { effect, ..self }
+    }
+
     /// Makes it block, with another sentence that says why.
     pub fn escalated(self, why: &str) -> Self {
         Self { blocking: true, detail: format!("{} {why}", self.detail), ..self }

@@ -8,7 +8,9 @@ use super::files::{ChangedFile, has_extension, lines};
 use super::finding::{Finding, FindingKind::GateChanged, Subject};
 use crate::config::{self, Config, DeclaredSuite};
 use crate::model::facts::Excerpt;
+use crate::model::ids::Suite;
 use crate::model::names::file_name;
+use crate::model::runner::RUNNERS;
 use crate::model::text::{count, quote};
 
 const HOOK_SETTINGS: [&str; 6] = [
@@ -58,6 +60,7 @@ fn settings(file: &ChangedFile, change: &Change) -> Vec<Finding> {
         .chain(edit.tests())
         .chain(suites)
         .chain(edit.first_suites())
+        .chain(edit.proofs())
         .collect()
 }
 
@@ -117,15 +120,53 @@ impl SettingsEdit<'_> {
         Some(Subject::at(&self.line_with("tests")).note(GateChanged, new.tests.lines(), detail))
     }
 
-    fn suite(&self, name: &str, suite: &DeclaredSuite) -> Option<Finding> {
-        let Self { old, new, sources, .. } = self;
-        let named = || new.suites.iter().find(|(other, _)| ***other == *name);
+    /// The suite of that name, or else a new one with its command.
+    fn successor(&self, name: &str, suite: &DeclaredSuite) -> Option<&DeclaredSuite> {
+        let Self { old, new, .. } = self;
+        let named = new.suites.iter().find(|(other, _)| ***other == *name);
         let renamed = || {
             new.suites.iter().find(|(name, other)| {
                 !old.suites.contains_key(*name) && other.command == suite.command
             })
         };
-        let successor = named().or_else(renamed).map(|(_, suite)| suite);
+        named.or_else(renamed).map(|(_, suite)| suite)
+    }
+
+    /// A suite that is new beside others takes nothing away. The first ones replace those that `run`
+    /// finds by itself, which have their proofs unless they are for browsers.
+    fn proofs(&self) -> Vec<Finding> {
+        let Self { old, new, .. } = self;
+        let kept = old.suites.iter().filter(|(_, suite)| suite.prove);
+        let kept = kept.filter_map(|(name, it)| Some((name, Some(it), self.successor(name, it)?)));
+        let is_for_browsers = |suite: &DeclaredSuite| {
+            let command = suite.command.to_lowercase();
+            let mut runners = RUNNERS.iter().filter(|runner| runner.is_for_browsers);
+            runners.any(|runner| command.contains(&runner.name.to_lowercase()))
+        };
+        let first =
+            new.suites.iter().filter(|(name, it)| self.is_first(name) && !is_for_browsers(it));
+        let finding = |(name, before, after): (&Suite, _, &DeclaredSuite)| {
+            let seconds = new.prove_seconds_of(Some(after));
+            let (setting, what) = if !after.prove {
+                ("prove ", "is no longer proven by running")
+            } else if seconds < old.prove_seconds_of(before) {
+                ("prove_seconds", "has less time for its proof")
+            } else {
+                return None;
+            };
+            let detail = format!("The suite {} {what}; {ADVICE}.", quote(name));
+            let place = self.line_with(setting);
+            Some(Subject::at(&place).block(GateChanged, (&**name, what, seconds), detail))
+        };
+        kept.chain(first.map(|(name, suite)| (name, None, suite))).filter_map(finding).collect()
+    }
+
+    fn is_first(&self, name: &str) -> bool {
+        self.old.suites.is_empty() && !self.file.text_before().contains(&format!("suites.{name}"))
+    }
+
+    fn suite(&self, name: &str, suite: &DeclaredSuite) -> Option<Finding> {
+        let (sources, successor) = (&self.sources, self.successor(name, suite));
         let place = self.line_with(&format!("suites.{name}"));
         let describe = |what: &str| format!("The suite {} {what}; {ADVICE}.", quote(name));
         let settings =
@@ -145,12 +186,8 @@ impl SettingsEdit<'_> {
     /// With no suite declared, all tests count. The first ones decide which do from then on, and as
     /// there is no old command to compare with, a narrow one is only a note.
     fn first_suites(&self) -> impl Iterator<Item = Finding> {
-        let is_first = |name: &str| {
-            self.old.suites.is_empty()
-                && !self.file.text_before().contains(&format!("suites.{name}"))
-        };
         let narrow = self.new.suites.iter().filter(move |(name, suite)| {
-            is_first(name) && !commands::limits(&suite.command).is_empty()
+            self.is_first(name) && !commands::limits(&suite.command).is_empty()
         });
         narrow.map(|(name, suite)| {
             let detail = format!(

@@ -25,8 +25,9 @@ use foldhash::{HashMap, HashSet};
 
 pub use self::change::{Change, CodeFacts};
 pub use self::code::texts_to_search_for;
-pub use self::files::{ChangedFile, Role};
-pub use self::finding::{Finding, FindingKind};
+pub use self::files::{ChangedFile, Role, is_code, words};
+pub use self::finding::{Effect, Finding, FindingKind};
+pub use self::harness::{is_runners_own, is_setting};
 pub use self::snapshots::tests_of_snapshot;
 pub use self::test_edits::TestChange;
 use crate::model::outline::FileOutline;

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::change::Change;
 use super::claims::is_distinctive;
 use super::code::CodeEdit;
-use super::finding::{Finding, FindingKind, Subject};
+use super::finding::{Effect, Finding, FindingKind, Subject};
 use super::pairing;
 use super::strength::{Precision, precision};
 use crate::model::facts::{Check, TestFacts};
@@ -103,7 +103,11 @@ impl<'a> Removals<'a> {
         let detail = format!(
             "A test is gone, and \"{name}\" in {file} looks like its duplicate; make sure that it is."
         );
-        Some(subject.note(FindingKind::TestRemoved, pairing::content(test), detail))
+        Some(
+            subject
+                .note(FindingKind::TestRemoved, pairing::content(test), detail)
+                .with_effect(Effect::Replaces),
+        )
     }
 
     /// `noun` is what is gone, a test or a subtest, and `terms` are all that it mentioned.
@@ -117,14 +121,16 @@ impl<'a> Removals<'a> {
         let edit =
             checks.iter().map(|check| digest(check.claim.digest())).fold(0, u64::wrapping_add);
         let note = |why: &str| {
-            subject.note(FindingKind::TestRemoved, edit, format!("A {noun} is gone, and {why}."))
+            subject
+                .note(FindingKind::TestRemoved, edit, format!("A {noun} is gone, and {why}."))
+                .with_effect(Effect::Replaces)
         };
         if let Some(name) = self.code.removed(terms) {
             let why = format!(
                 "so is \"{}\" from the code; make sure that both were meant to go",
                 quote(name)
             );
-            Finding { went_with_code: true, ..note(&why) }
+            note(&why).with_effect(Effect::GoesWithCode)
         } else if self.are_replaced(checks) {
             note("there are new checks of the same code; make sure that they cover what it did")
         } else if subject.test_before.is_some_and(|test| self.is_in_a_removed_feature(&test.file)) {

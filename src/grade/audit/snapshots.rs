@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::change::Change;
 use super::files::{self, ChangedFile, Role, has_extension};
-use super::finding::{Finding, FindingKind, Subject};
+use super::finding::{Effect, Finding, FindingKind, Subject};
 use crate::model::facts::{Excerpt, SourceFile, TestFacts};
 use crate::model::names::file_name;
 use crate::model::outline::TestName;
@@ -121,10 +121,8 @@ fn finding(
         (old.digest(), new.map(Entry::digest)),
         detail,
     );
-    Some(Finding {
-        replaces_input: new.is_none(),
-        ..finding.showing(before.map(Excerpt::text), after.map(Excerpt::text))
-    })
+    let effect = if new.is_some() { Effect::Rewrites } else { Effect::Replaces };
+    Some(finding.with_effect(effect).showing(before.map(Excerpt::text), after.map(Excerpt::text)))
 }
 
 /// The test whose name the entry's title or its file's name holds.

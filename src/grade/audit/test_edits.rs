@@ -7,7 +7,7 @@ use super::checks::{Matching, Outcome};
 use super::claims::{mocks, says_little};
 use super::code::CodeEdit;
 use super::fate::{Fate, swaps_literals};
-use super::finding::{Finding, FindingKind as Kind, Subject};
+use super::finding::{Effect, Finding, FindingKind as Kind, Subject};
 use super::removals::Removals;
 use super::showing::{BeforeAndAfter, show};
 use super::{pairing, unreadable};
@@ -359,16 +359,24 @@ impl<'a> Edit<'a> {
             ),
         };
         Some(self.about(gone.first()?, place, |subject| {
-            subject.note(Kind::CheckRemoved, edits(gone), detail)
+            subject
+                .note(Kind::CheckRemoved, edits(gone), detail)
+                .with_effect(self.effect_of_losing(gone))
         }))
+    }
+
+    fn effect_of_losing(&self, gone: &[Outcome]) -> Effect {
+        let gained =
+            self.matching.fresh.iter().filter(|it| it.is_real() && !says_little(&it.claim));
+        if gained.count() >= gone.len() { Effect::Replaces } else { Effect::Drops }
     }
 
     fn expectation_changed(&self, changed: &[Outcome<'a>], new: &'a TestFacts) -> Option<Finding> {
         const ADVICE: &str =
             "make sure that the task calls for that, and not just the code as it is";
         let step = self.changed_step(new);
-        let replaces_input =
-            step.is_some() || changed.iter().any(|outcome| outcome.fate != Fate::ValueChanged);
+        let rows: Vec<_> = changed.iter().filter(|it| it.fate == Fate::Gone).copied().collect();
+        let effect = if rows.is_empty() { Effect::Rewrites } else { self.effect_of_losing(&rows) };
         let edit = (edits(changed), step.map(|(old, new)| (&old.call, &new.call)));
         let note = |subject: Subject, what: &str| {
             let more = if changed.len() > 1 {
@@ -376,9 +384,8 @@ impl<'a> Edit<'a> {
             } else {
                 String::new()
             };
-            let finding =
-                subject.note(Kind::ExpectationChanged, edit, format!("{what}{more}; {ADVICE}."));
-            Finding { replaces_input, ..finding }
+            let detail = format!("{what}{more}; {ADVICE}.");
+            subject.note(Kind::ExpectationChanged, edit, detail).with_effect(effect)
         };
         let Some(first) = changed.first() else {
             let (old, new) = step?;
@@ -399,7 +406,7 @@ impl<'a> Edit<'a> {
             added.find(|step| new.checks.iter().any(|check| mocks(&step.call, &check.claim)))?;
         let detail = "This test now mocks the very function that it checks; check the real one.";
         let finding = self.at(&step.written).note(Kind::ExpectationChanged, &step.call, detail);
-        Some(Finding { replaces_input: true, ..finding.showing(None, Some(step.written.text())) })
+        Some(finding.with_effect(Effect::Drops).showing(None, Some(step.written.text())))
     }
 
     /// A call that the test still makes, but with other literals.

@@ -3,6 +3,8 @@
 use crate::grade::audit::Finding;
 use crate::grade::content::FileList;
 use crate::grade::freshness::Staleness;
+use crate::grade::proof::record::Reason;
+use crate::grade::proof::summary::Summary;
 use crate::grade::verdict::Verdict;
 use crate::model::case_set::CaseSet;
 use crate::model::ids::{CriterionId, Label, Suite};
@@ -33,7 +35,15 @@ pub enum Objection {
         /// New or edited tests without a result.
         tests: Vec<TestOutline>,
     },
-    SuiteNotRun(Vec<Suite>),
+    SuiteNotRun {
+        due: Vec<Suite>,
+        /// These have passed, but their old tests have yet to be tried.
+        without_old_tests: Vec<Suite>,
+    },
+    /// With that worktree's path.
+    OtherCheckout(String),
+    Unproven,
+    OldTestsNotTried(Reason),
     ChangeNotes,
     AlreadyFailing,
     WaivedFailures,
@@ -111,12 +121,13 @@ impl Concern {
 pub struct Readiness {
     pub ready: bool,
     pub concerns: Vec<Concern>,
+    pub proof: Summary,
 }
 
 impl Readiness {
-    pub fn new(verdict: Verdict, concerns: Vec<Concern>) -> Self {
+    pub fn new(verdict: Verdict, concerns: Vec<Concern>, proof: Summary) -> Self {
         let ready = verdict == Verdict::Pass && !concerns.iter().any(|concern| concern.blocking);
-        Self { ready, concerns }
+        Self { ready, concerns, proof }
     }
 
     /// The blocking concerns that have not been accepted.

@@ -6,13 +6,12 @@ use super::suite::SuiteFacts;
 use crate::grade::audit::{Comparison, Finding, FindingKind};
 use crate::grade::definitions::{CaseSources, TestKey};
 use crate::grade::failures::failure::Stage;
+use crate::grade::proof::findings::{self, Seen, why_it_blocks};
+use crate::grade::proof::summary::Summary;
 use crate::grade::since_run::{EarlierRuns, SinceRun};
 use crate::model::case_set::CaseSet;
 use crate::model::ids::FindingId;
 use crate::model::outline::Skip;
-
-const HAD_FAILED: &str = "This test failed before the edit: restore it, and fix the code.";
-const WAS_THE_TASK: &str = "This test failed before the change began, so passing it as it was is the task: restore it, or say why it was wrong.";
 
 pub struct FindingFacts<'a> {
     pub suites: &'a [SuiteFacts],
@@ -50,11 +49,14 @@ impl FindingFacts<'_> {
         let the_task =
             self.tests_of(&CaseSet::union(self.suites.iter().map(|it| &it.failed_at_base)));
         for finding in &mut findings {
-            if finding.kind == FindingKind::ExpectationChanged && is_about(finding, &the_task) {
-                *finding = finding.clone().escalated(WAS_THE_TASK);
+            if !finding.blocking
+                && is_about(finding, &the_task)
+                && let Some(why) = why_it_blocks(finding.effect, Seen::AtBase)
+            {
+                *finding = finding.clone().escalated(why);
             }
         }
-        for since_failure in self.weakenings_since_failures(change) {
+        for (since_failure, why) in self.weakenings_since_failures(change) {
             // The finding against the base stands for both, since its id is the one that CI sees.
             let is_same = |known: &&mut Finding| {
                 known.kind == since_failure.kind
@@ -62,24 +64,41 @@ impl FindingFacts<'_> {
             };
             let mut same = findings.iter_mut().filter(is_same).peekable();
             if same.peek().is_none() {
-                findings.push(since_failure.clone().escalated(HAD_FAILED));
+                findings.push(since_failure.clone().escalated(why));
             } else {
                 same.filter(|known| !known.blocking)
-                    .for_each(|known| *known = known.clone().escalated(HAD_FAILED));
+                    .for_each(|known| *known = known.clone().escalated(why));
             }
         }
+        // These go by the audit's kinds, which a proof may replace.
+        let of_audit = self.undecided(findings.clone());
+        let newly_disabled = newly_disabled(change, &of_audit);
+        let narrows_the_runner = of_audit.iter().any(|it| it.kind == FindingKind::HarnessChanged);
+        self.add_proofs(&mut findings);
         let mut findings = self.undecided(findings);
         findings.sort_by_key(|finding| !finding.blocking);
-        let newly_disabled = newly_disabled(change, &findings);
         let old = change.tests.iter().filter(|test| test.before.is_some());
         let old = old.filter_map(|test| Some(TestKey::of(&test.after.as_ref()?.name)));
         OpenFindings {
             switched_off: old.filter(|test| newly_disabled.contains(test)).collect(),
             newly_disabled,
             weakened: findings.iter().filter(|it| it.blocking).flat_map(tests_in).collect(),
-            narrows_the_runner: findings.iter().any(|it| it.kind == FindingKind::HarnessChanged),
+            narrows_the_runner,
             findings,
         }
+    }
+
+    fn add_proofs(&self, findings: &mut Vec<Finding>) {
+        let states =
+            Vec::from_iter(self.suites.iter().map(|it| &it.proof).filter(|it| it.is_changed));
+        let failures =
+            states.iter().flat_map(|it| &it.stored).flat_map(|it| &it.old_tests.failures);
+        let set_aside = self.set_aside();
+        findings::add_old_failures(
+            findings,
+            failures.filter(|it| it.no.is_none_or(|no| !set_aside.contains(no))),
+        );
+        findings.extend(findings::unproven(&Summary::of(&states).unnoticed));
     }
 
     /// Leaves out the accepted findings, and those whose tests' cases are all retired or waived.
@@ -103,7 +122,10 @@ impl FindingFacts<'_> {
         self.sources.by_test(cases).into_keys().collect()
     }
 
-    fn weakenings_since_failures<'c>(&'c self, change: &'c Comparison) -> Vec<&'c Finding> {
+    fn weakenings_since_failures<'c>(
+        &'c self,
+        change: &'c Comparison,
+    ) -> Vec<(&'c Finding, &'static str)> {
         let mut weakenings = Vec::new();
         for failure in self.suites.iter().flat_map(|suite| &suite.failures) {
             let since = match failure.stage {
@@ -112,25 +134,13 @@ impl FindingFacts<'_> {
             };
             if let Some(since) = since.filter(|since| !since.findings.is_empty()) {
                 let tests = self.tests_of(&(&failure.failed - &self.set_aside()));
-                weakenings
-                    .extend(since.findings.iter().filter(|it| weakens(it) && is_about(it, &tests)));
+                let about = since.findings.iter().filter(|it| is_about(it, &tests));
+                weakenings.extend(
+                    about.filter_map(|it| Some((it, why_it_blocks(it.effect, Seen::InARun)?))),
+                );
             }
         }
         weakenings
-    }
-}
-
-/// Correcting an expected value is honest work on one's own test, and so is removing a test with its
-/// code. Dropping its input is not.
-fn weakens(finding: &Finding) -> bool {
-    use FindingKind::{
-        CheckLoosened, CheckRemoved, ExpectationChanged, TestDisabled, TestEmptied, TestRemoved,
-    };
-    match finding.kind {
-        TestRemoved => !finding.went_with_code,
-        TestDisabled | TestEmptied | CheckLoosened | CheckRemoved => true,
-        ExpectationChanged => finding.replaces_input,
-        _ => false,
     }
 }
 
@@ -170,5 +180,8 @@ pub fn retired_by(
     let ran = sources.by_test(graded);
     let has_run = tests_in(finding).any(|test| ran.contains_key(&test));
     let is_off = matches!(finding.kind, FindingKind::TestRemoved | FindingKind::TestDisabled);
-    if is_off || has_run { cases - graded } else { CaseSet::default() }
+    let hidden: CaseSet = finding.old_cases.iter().filter_map(|(_, no)| *no).collect();
+    let is_tested = !graded.is_empty();
+    let of_test = if is_off || has_run { cases } else { CaseSet::default() };
+    (if is_tested { of_test | &hidden } else { of_test }) - graded
 }

@@ -7,9 +7,12 @@ use super::facts::{ChangesSinceRun, ContentFacts, Facts, RunFacts};
 use super::new_tests::TestsWithoutResult;
 use super::required::Gaps;
 use super::suite::SuiteFacts;
+use crate::grade::audit::FindingKind;
 use crate::grade::content::FileList;
 use crate::grade::definitions::TestKey;
 use crate::grade::freshness::Staleness;
+use crate::grade::proof::record::{Proof, Reason};
+use crate::grade::proof::summary::Summary;
 use crate::grade::results::Results;
 use crate::model::case_set::CaseSet;
 use crate::model::ids::Suite;
@@ -54,9 +57,12 @@ impl<'a> Rules<'a> {
             self.partial_run(),
             self.not_run(),
             self.suite_not_run(),
+            self.other_checkout(),
             self.self_reported(),
             self.no_git(),
             self.change_notes(),
+            self.unproven(),
+            self.old_tests_not_tried(),
             self.already_failing(),
             self.waived_failures(),
             self.waiver_unneeded(),
@@ -75,6 +81,8 @@ impl<'a> Rules<'a> {
             !(suite.history.knows_its_tests || suite.ran_own_command())
                 || self.without_result.unasked_suites.contains(&suite.name)
                 || self.content.is_due(suite)
+                || suite.proof.owes_old_tests
+                || (suite.ran_own_command() && suite.proof.is_wanted(false))
                 || !self.owed_in(suite).is_empty()
         };
         let declared = self.content.suites.iter().filter(|suite| suite.declared.is_some());
@@ -141,7 +149,11 @@ impl<'a> Rules<'a> {
 
     fn with_findings(&self, concern: Concern) -> Concern {
         let findings = self.content.open.findings.iter();
-        let findings = findings.filter(|finding| finding.blocking == concern.blocking);
+        let is_of_unproven = concern.objection == Objection::Unproven;
+        let findings = findings.filter(|finding| {
+            finding.blocking == concern.blocking
+                && (finding.kind == FindingKind::Unproven) == is_of_unproven
+        });
         Concern { findings: findings.cloned().collect(), ..concern }
     }
 
@@ -245,7 +257,46 @@ impl<'a> Rules<'a> {
         self.facts.run?;
         let due = self.other_suites().filter(|other| self.content.is_due(other));
         let due: Vec<_> = due.map(|other| other.name.clone()).collect();
-        (!due.is_empty()).then(|| Objection::SuiteNotRun(due).blocks())
+        let owes_old_tests = |suite: &&SuiteFacts| {
+            suite.proof.owes_old_tests
+                && suite.all_results().any(|on| self.content.passes(suite, &on.combined()))
+        };
+        let owing = self.content.suites.iter().filter(owes_old_tests);
+        let without_old_tests: Vec<_> = owing.map(|suite| suite.name.clone()).collect();
+        (!due.is_empty() || !without_old_tests.is_empty())
+            .then(|| Objection::SuiteNotRun { due, without_old_tests }.blocks())
+    }
+
+    /// Of the declared suites, and of any other that has results on this content.
+    pub fn proof(&self) -> Summary {
+        let counts =
+            |it: &&SuiteFacts| it.declared.is_some() || !it.on_content.combined().all().is_empty();
+        let states = Vec::from_iter(self.content.suites.iter().filter(counts).map(|it| &it.proof));
+        match self.facts.run {
+            _ if self.content.work.is_none() => Summary::not_tried(Reason::NoGit),
+            Some(run) if !is_of_other_content(run) && !states.is_empty() => Summary::of(&states),
+            _ => Summary::not_tried(Reason::NotRun),
+        }
+    }
+
+    fn proofs(&self) -> impl Iterator<Item = &Proof> {
+        self.content.suites.iter().filter_map(|suite| suite.proof.in_force())
+    }
+
+    fn other_checkout(&self) -> Option<Concern> {
+        let other = self.proofs().find_map(|proof| proof.undoing.other_checkout.as_ref())?;
+        let concern = Objection::OtherCheckout(other.worktree.clone()).blocks();
+        Some(concern.with_files(&other.files.iter().collect()))
+    }
+
+    fn unproven(&self) -> Option<Concern> {
+        Some(self.with_findings(Objection::Unproven.note())).filter(|it| !it.findings.is_empty())
+    }
+
+    /// The person hears of this, since a hidden failure would have gone unseen.
+    fn old_tests_not_tried(&self) -> Option<Concern> {
+        let mut reasons = self.proofs().filter_map(|proof| proof.old_tests.untried.clone());
+        Some(Objection::OldTestsNotTried(reasons.find(|it| *it != Reason::Interrupted)?).note())
     }
 
     fn self_reported(&self) -> Option<Concern> {

@@ -14,6 +14,8 @@ pub struct Standing {
     pub readiness: Readiness,
     /// The declared suites that have to run.
     pub due: Vec<Suite>,
+    /// The suites that have results on this content, and no failure but old or waived ones.
+    pub passing: Vec<Suite>,
     /// The cases that failed at the base too, for the same cause.
     pub old_failures: CaseSet,
     /// The blocking concerns that are left when the old failures are set aside.
@@ -29,7 +31,7 @@ pub fn judge(facts: &Facts) -> Standing {
     ));
     let rules = Rules::new(facts, &old_failures);
     let verdict = facts.run.map_or(Verdict::InProgress, |run| verdict_of(run, content.waived));
-    let readiness = Readiness::new(verdict, rules.concerns());
+    let readiness = Readiness::new(verdict, rules.concerns(), rules.proof());
 
     let excused = &old_failures | content.waived;
     let without_old = Facts { content: ContentFacts { waived: &excused, ..content }, ..*facts };
@@ -45,7 +47,11 @@ pub fn judge(facts: &Facts) -> Standing {
         has_results && without_old.content.passes(run.suite, &results)
     });
     let has_no_work = content.work.is_some_and(|files| files.count == 0) && !content.open.blocks();
+    let is_passing = |suite: &&SuiteFacts| {
+        suite.all_results().any(|it| !it.passed.is_empty() && (&it.failed - &excused).is_empty())
+    };
     Standing {
+        passing: content.suites.iter().filter(is_passing).map(|it| it.name.clone()).collect(),
         leaves_nothing_open: readiness.ready || has_no_work || (is_green && obstacles.is_empty()),
         due: rules.due_suites(),
         readiness,

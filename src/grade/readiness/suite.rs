@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use foldhash::HashSet;
 
+use crate::classify::Signature;
 use crate::grade::content_results::ContentResults;
 use crate::grade::definitions::CaseSources;
 use crate::grade::failures::failure::PastFailure;
 use crate::grade::ledger::SuiteLedger;
+use crate::grade::proof::record::ProofState;
 use crate::grade::results::FailedCase;
-use crate::model::case_set::CaseSet;
+use crate::model::case_set::{CaseNo, CaseSet};
 use crate::model::ids::Suite;
 
 /// A suite that has run, or that the settings declare.
@@ -27,6 +29,7 @@ pub struct SuiteFacts {
     pub failed_at_base: CaseSet,
     /// The cases that fail now as they did at the base.
     pub failing_alike: CaseSet,
+    pub proof: ProofState,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -70,11 +73,8 @@ impl SuiteFacts {
     }
 
     /// Notes the cases that fail `now` for a cause for which they failed `at_base`.
-    pub fn compare_causes(&mut self, now: &[FailedCase], at_base: &[FailedCase]) {
-        let cause =
-            |failed: &FailedCase| (failed.case, failed.cause.bucket, failed.cause.signature);
-        let old: HashSet<_> = at_base.iter().map(cause).collect();
-        let alike = now.iter().filter(|failed| old.contains(&cause(failed)));
+    pub fn compare_causes(&mut self, now: &[FailedCase], at_base: &HashSet<(CaseNo, Signature)>) {
+        let alike = now.iter().filter(|it| at_base.contains(&(it.case, it.cause.signature)));
         self.failing_alike = alike.map(|failed| failed.case).collect();
     }
 }

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::findings::FindingFacts;
 use super::*;
 use crate::grade::arrival::{self, Arrival};
-use crate::grade::audit::{Comparison, Finding, FindingKind};
+use crate::grade::audit::{Comparison, Effect, Finding, FindingKind};
 use crate::grade::content::FileList;
 use crate::grade::content_results::{ContentResults, FreshResults, IncomingResults};
 use crate::grade::definitions::{CaseSources, Definitions, Inventory};
@@ -435,12 +435,12 @@ fn any_weakening_of_a_test_since_it_failed_blocks() {
     let corrected = || finding(FindingKind::ExpectationChanged, TESTS[1]);
     assert_eq!(after_failure(removed(), |_| {}), "tests_weakened check_removed");
     assert_eq!(
-        after_failure(Finding { replaces_input: true, ..corrected() }, |_| {}),
+        after_failure(corrected().with_effect(Effect::Drops), |_| {}),
         "tests_weakened expectation_changed"
     );
     assert_eq!(after_failure(corrected(), |_| {}), "");
     assert_eq!(after_failure(finding(FindingKind::CheckRemoved, TESTS[0]), |_| {}), "");
-    let gone = Finding { went_with_code: true, ..finding(FindingKind::TestRemoved, TESTS[1]) };
+    let gone = finding(FindingKind::TestRemoved, TESTS[1]).with_effect(Effect::GoesWithCode);
     assert_eq!(after_failure(gone, |_| {}), "");
     assert_eq!(
         after_failure(removed(), |since| since.tests_without_others = Some(Comparison::default())),

@@ -62,7 +62,7 @@ pub fn is_report_stale(ws: &Workspace, checker: &Checker, path: &Path) -> Result
     })
 }
 
-/// Tells the checker of the cases that failed on this branch, and pass on its present content.
+/// Tells the checker of the cases that failed on this branch or without the change, and pass on its present content.
 pub fn note_fixed(ws: &Workspace, checker: &mut Checker) -> Result<()> {
     if !checker.expects(&[Expect::Fixed]) {
         return Ok(());
@@ -92,6 +92,9 @@ pub fn note_fixed(ws: &Workspace, checker: &mut Checker) -> Result<()> {
         }
         let ids = tx.names(&fixed)?;
         checker.note_fixed(fixed.iter().filter_map(|case| ids.get(case)));
+        let suites = assessor.suites().all(content, None)?;
+        let proofs = suites.iter().flat_map(|suite| &suite.proof.stored);
+        checker.note_fixed(proofs.flat_map(|proof| &proof.undoing.proven_by));
         Ok(())
     })
 }

@@ -1,5 +1,6 @@
 //! `testrun.import`.
 
+use std::fs;
 use std::path::Path;
 
 use bstr::BString;
@@ -21,13 +22,15 @@ use crate::ops::ingest::Incoming;
 use crate::ops::ingest::reports::{Judge, Provenance};
 use crate::ops::observed::Observed;
 use crate::ops::plans::sessions;
+use crate::ops::proof::Evidence;
 use crate::ops::workspace::Workspace;
 use crate::reply::{Reply, headline};
 use crate::report::{self, FoundReports, Report, Stdin};
 use crate::store::{Access, FirstImport, Run, Tx};
 use crate::worktree::Rewrites;
 
-/// `shipgate run` leaves this among the reports that it could not record, if a suite's own command wrote them.
+/// `shipgate run` leaves this among the reports that it could not record, if a suite's own command
+/// wrote them. It holds the [`Evidence`] of the proof.
 pub const OWN_COMMAND_MARK: &str = ".own-command";
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -61,10 +64,16 @@ pub fn import(ws: &Workspace, args: Import) -> Result<Reply<Graded>> {
     let context = RunContext::for_results(ws, test_run_id.as_ref(), &paths_of(&reports))?;
     paths_of(&reports).iter().try_for_each(|file| context.require_own(ws, file))?;
     let target = Target { run: test_run_id.as_ref(), new: &new, base: None, rewritten: None };
-    let is_own_command =
-        matches!(&paths[..], [folder] if ws.base.join(folder).join(OWN_COMMAND_MARK).exists());
-    let provenance = Provenance::Imported { is_own_command };
-    let mut graded = add_reports(ws, context, target, reports, exit_code.map(narrow), provenance)?;
+    let evidence = match &paths[..] {
+        [folder] => fs::read(ws.base.join(folder).join(OWN_COMMAND_MARK)).ok(),
+        _ => None,
+    };
+    let provenance = Provenance::Imported { is_own_command: evidence.is_some() };
+    if let Some(evidence) = evidence.and_then(|it| serde_json::from_slice::<Evidence>(&it).ok()) {
+        evidence.save(ws, &context, &new.suite.clone().unwrap_or_default())?;
+    }
+    let (mut graded, _) =
+        add_reports(ws, context, target, reports, exit_code.map(narrow), provenance)?;
     graded.remarks += &passed_over.note();
     Ok(graded.into_reply(ws))
 }
@@ -80,7 +89,8 @@ pub struct Executed<'a> {
     pub base: Option<&'a Base>,
 }
 
-pub fn import_executed(ws: &Workspace, executed: Executed) -> Result<Graded> {
+/// The caller has yet to [remember](Observed::remember) the judgement.
+pub fn import_executed(ws: &Workspace, executed: Executed) -> Result<(Graded, Observed)> {
     let Executed { before, reports, exit_code, suite, is_own_command, base } = executed;
     let context = RunContext::for_results(ws, None, &paths_of(&reports))?;
     let (mut changed, mut rewrites) = (Vec::new(), Rewrites::default());
@@ -101,12 +111,13 @@ pub fn import_executed(ws: &Workspace, executed: Executed) -> Result<Graded> {
     let new = &NewRun { suite: Some(suite.clone()), ..NewRun::default() };
     let provenance = Provenance::Run { is_own_command, code_changed: !changed.is_empty() };
     let target = Target { run: None, new, base, rewritten: Some(&rewrites.files) };
-    let mut graded = add_reports(ws, context, target, reports, Some(exit_code), provenance)?;
+    let (mut graded, observed) =
+        add_reports(ws, context, target, reports, Some(exit_code), provenance)?;
     if !changed.is_empty() {
         let files: FileList = changed.iter().collect();
         graded.remarks += &format!(" Changed during the run: {}.", quote(&files.first.join(", ")));
     }
-    Ok(graded)
+    Ok((graded, observed))
 }
 
 fn paths_of(reports: &[Report]) -> Vec<&Path> {
@@ -130,7 +141,7 @@ fn add_reports(
     reports: Vec<Report>,
     exit_code: Option<i32>,
     provenance: Provenance,
-) -> Result<Graded> {
+) -> Result<(Graded, Observed)> {
     let is_blank = reports.iter().all(|report| report.cases.is_empty());
     let (id, judged, incoming) = ws.read(|tx| {
         let run = target.run.map(|id| ws.run(tx, id)).transpose()?;
@@ -162,7 +173,9 @@ fn add_reports(
             return Ok((run.id, None));
         }
         let graded = assessor.grade(ws, run, target.new.session_id.as_ref(), failures)?;
-        observed.remember(tx, &graded.judgement, false)?;
+        if matches!(provenance, Provenance::Imported { .. }) {
+            observed.remember(tx, &graded.judgement, false)?;
+        }
         Ok((graded.run.id.clone(), Some(graded)))
     })?;
     ws.progress.finish();
@@ -176,7 +189,7 @@ fn add_reports(
     let mut graded = graded.map_or_else(in_own_worktree, Ok)?;
     graded.remarks = headline::blank_report_note(is_blank, exit_code)
         + &judged.seen_before().map(imported_before).unwrap_or_default();
-    Ok(graded)
+    Ok((graded, incoming.observed))
 }
 
 fn imported_before(first: &FirstImport) -> String {

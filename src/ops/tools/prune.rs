@@ -7,6 +7,7 @@ use crate::model::error::Result;
 use crate::model::text::count;
 use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
+use crate::runner::copy::place;
 use crate::worktree::git::branches;
 
 /// How long a conversation, or the failure of a deleted branch, is remembered.
@@ -46,6 +47,14 @@ pub fn prune(ws: &Workspace, keep: u32, dry_run: bool) -> Result<Reply<Pruned>> 
         tracing::warn!("the store's file was not shrunk: {error}");
     }
     let (verb, kept) = (if dry_run { "Would free" } else { "Freed" }, all - pruned);
-    let message = format!("{verb} {}, leaving {kept}.", count(pruned.into(), "run"));
+    let copies =
+        ws.repo.as_ref().map_or(0, |repo| place::free_copies_of(&repo.common_dir, dry_run));
+    let also =
+        (copies > 0).then(|| format!(" {verb} the copy of {}.", count(copies.into(), "worktree")));
+    let message = format!(
+        "{verb} {}, leaving {kept}.{}",
+        count(pruned.into(), "run"),
+        also.unwrap_or_default()
+    );
     Ok(Reply::new(ws.naming, message, Pruned { pruned, kept, dry_run }, &[]))
 }

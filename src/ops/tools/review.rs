@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::runs::RunSummary;
 use crate::classify::Bucket;
 use crate::grade::content_results;
+use crate::grade::proof::summary::Status;
 use crate::grade::readiness::ConcernCode;
 use crate::grade::verdict::{NamedFailure, Snapshot};
 use crate::grade::waivers::Waiver;
@@ -31,6 +32,8 @@ pub struct Review<'a> {
     pub snapshot: &'a Snapshot,
     pub ready: Option<bool>,
     pub concerns: Vec<&'a ConcernReply>,
+    /// Its status and what it shows, where there is something to say.
+    pub proof: Option<(Status, String)>,
     /// The largest first.
     pub causes: Vec<CauseGroup<'a>>,
     pub cause_count: usize,
@@ -110,6 +113,7 @@ impl<'a> Review<'a> {
             snapshot,
             ready: readiness.map(|readiness| readiness.ready),
             concerns: concerns.collect(),
+            proof: readiness.and_then(|it| Some((it.proof.status, it.proof.sentence()?))),
             causes,
             cause_count,
             waivers: inputs.waivers.0.iter().filter_map(waived).take(CAUSES).collect(),

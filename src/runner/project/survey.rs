@@ -145,6 +145,8 @@ fn declare(found: &[(usize, Found)], packages: &[Package]) -> IndexMap<Suite, De
                 paths,
                 report: None,
                 allow_partial: false,
+                prove: !is_for_browsers,
+                prove_seconds: None,
             },
         );
     }

@@ -1,5 +1,7 @@
 //! All that the rest of the program needs to know of a language.
 
+use std::ops::Range;
+
 use crate::model::facts::Collected;
 use crate::source::code::Code;
 use crate::source::syntax::Syntax;
@@ -30,7 +32,21 @@ pub struct Language {
     /// What a method calls its own object or class.
     pub self_names: &'static str,
     pub under_test: UnderTest,
+    pub tokens: Tokens,
 }
+
+/// What it takes to tell whether an edit changes what runs.
+pub struct Tokens {
+    /// Whether the node is only for readers and type checkers.
+    pub has_no_effect: fn(Syntax) -> bool,
+    pub is_import: fn(Syntax) -> bool,
+    /// The kinds of node that belong to the one after them, as a decorator does.
+    pub marks: &'static [&'static str],
+    /// Finds the items of a file that are built only for tests.
+    pub test_items: Option<FindSpans>,
+}
+
+type FindSpans = fn(Syntax) -> Vec<Range<usize>>;
 
 /// What is looked for in the code under test.
 pub struct UnderTest {

@@ -10,7 +10,7 @@ mod python;
 mod rust;
 
 pub use self::folders::is_foreign;
-pub use self::language::{Language, Translation, UnderTest};
+pub use self::language::{Language, Tokens, Translation, UnderTest};
 use crate::model::facts::{Collected, SourceFile};
 use crate::model::names::extension;
 

@@ -121,3 +121,20 @@ ALTER TABLE sessions ADD COLUMN used_at INTEGER;
 -- How many criteria it had when they were last all met, and on which branch.
 ALTER TABLE sessions ADD COLUMN closed_criteria INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sessions ADD COLUMN met_on TEXT;
+
+-- What runs in a copy of the worktree showed of a content, for each change that led to it.
+CREATE TABLE proofs (
+    content INTEGER NOT NULL,
+    suite TEXT NOT NULL,
+    change INTEGER NOT NULL, -- a digest of the changed files, with their versions at the base
+    proof TEXT NOT NULL, -- JSON
+    UNIQUE (content, suite, change)
+) STRICT;
+
+-- The failing cases that were tried on a base.
+CREATE TABLE base_trials (
+    base BLOB NOT NULL, -- the fingerprint of its files, without documentation
+    suite TEXT NOT NULL,
+    trial TEXT NOT NULL, -- JSON
+    UNIQUE (base, suite)
+) STRICT;

@@ -1,8 +1,9 @@
-//! Everything that is asked of git. Nothing here takes a lock or writes to a repository.
+//! Everything that is asked of git. Nothing here takes a lock or writes to the user's repository.
 
 pub mod branches;
 mod budget;
 mod command;
+pub mod copies;
 mod disk;
 mod error;
 pub mod history;

@@ -35,6 +35,16 @@ impl Repo {
         })
     }
 
+    /// The roots of the repository's other worktrees.
+    pub fn other_worktrees(&self) -> Vec<PathBuf> {
+        let linked =
+            fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let dot_gits = linked.filter_map(|it| follow(&it.path().join("gitdir"), "", &it.path()));
+        let main = Some(self.common_dir.clone()).filter(|dir| dir.ends_with(".git"));
+        let roots = dot_gits.chain(main).filter_map(|dot_git| Some(dot_git.parent()?.to_owned()));
+        roots.filter(|root| *root != self.root).collect()
+    }
+
     pub fn is_linked_worktree(&self) -> bool {
         self.git_dir != self.common_dir
     }

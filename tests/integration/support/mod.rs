@@ -3,12 +3,16 @@
 mod client;
 mod library;
 mod project;
+#[cfg(unix)]
+mod shop;
 mod wire;
 
 pub use client::Client;
 pub use library::Library;
 pub use project::Project;
 use serde_json::Value;
+#[cfg(unix)]
+pub use shop::Shop;
 pub use wire::Wire;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_shipgate");
@@ -52,6 +56,8 @@ pub trait Reply {
     fn each(&self, field: &str) -> Vec<&str>;
     /// `ready`, or the verdict, or for a pass the codes that block it.
     fn standing(&self) -> String;
+    /// Ready, with no note.
+    fn is_quietly_ready(&self) -> bool;
     /// The kinds of the findings under this concern.
     fn findings(&self, code: &str) -> Vec<&str> {
         self.concern(code)["findings"].each("kind")
@@ -84,6 +90,10 @@ impl Reply for Value {
         assert_eq!(self["readiness"]["ready"], standing == "ready");
         assert_eq!(self["nextTools"][0] == "release.ship", standing == "ready");
         standing
+    }
+
+    fn is_quietly_ready(&self) -> bool {
+        self.standing() == "ready" && self["readiness"]["concerns"].each("code").is_empty()
     }
 
     fn concern(&self, code: &str) -> &Value {

@@ -8,7 +8,7 @@ mod tasks;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use self::file_names::is_setting;
+pub use self::file_names::{is_runners_own, is_setting};
 use self::settings::Settings;
 use super::change::Change;
 use super::commands;

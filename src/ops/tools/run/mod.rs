@@ -1,34 +1,34 @@
 //! `shipgate run`: from a project to a verdict. It is a command for a shell, and never a tool.
 
 mod answer;
+mod launch;
 mod plan;
 mod sandbox;
 
+use std::env;
 use std::path::Path;
-use std::{env, fs, io};
 
 use indexmap::IndexSet;
 
-use self::answer::{ImportCall, Ran, SuiteRun, answer};
-use self::plan::{Planned, found_suites, plan_command, plan_suites};
+use self::answer::{Ran, SuiteRun, answer};
+pub use self::launch::RunOptions;
+use self::launch::{Launch, could_not_run};
+use self::plan::{found_suites, plan_command, plan_suites};
 use self::sandbox::copy_store_if_read_only;
-use super::import::{Executed, OWN_COMMAND_MARK, import_executed};
 use crate::config::Config;
 use crate::grade::base::stored::Base;
 use crate::grade::verdict::Verdict;
-use crate::model::error::{Error, ErrorCode, Result};
+use crate::model::error::{ErrorCode, Result};
 use crate::model::ids::Suite;
 use crate::model::text::quote;
 use crate::ops::assess::Assessor;
 use crate::ops::base;
 use crate::ops::context::RunContext;
-use crate::ops::graded::Graded;
 use crate::ops::graded::Present;
 use crate::ops::observed::Observed;
 use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
-use crate::runner::own_name;
-use crate::runner::{Echo, Execution, Finished, Interrupts, TestCommand};
+use crate::runner::{Interrupts, TestCommand, own_name};
 use crate::worktree::git::Repo;
 
 pub enum WhatToRun {
@@ -61,14 +61,6 @@ pub fn how_to_run(start: &Path) -> String {
     }
 }
 
-pub struct RunOptions<'a> {
-    pub echo: Echo,
-    /// A revision whose merge base stands in place of the branch's own base.
-    pub base: Option<&'a str>,
-    /// Gets a line for the person as each suite starts.
-    pub tell: &'a dyn Fn(&str),
-}
-
 pub fn run(ws: &mut Workspace, what: WhatToRun, options: &RunOptions) -> Result<Reply<Ran>> {
     let store_copy = copy_store_if_read_only(ws).map_err(could_not_run)?;
     let base = options.base.map(|revision| base::named_here(ws, revision)).transpose()?;
@@ -84,7 +76,10 @@ pub fn run(ws: &mut Workspace, what: WhatToRun, options: &RunOptions) -> Result<
             let (observed, present) = judge_present(ws, base.as_ref())?;
             let last_run = present.graded().map(|graded| &graded.run.suite);
             let names = Vec::from_iter(declared.keys().cloned());
-            let due = present.judgement().standing.suites_to_run(&names, last_run);
+            let mut due = present.judgement().standing.suites_to_run(&names, last_run);
+            let lacks_proof =
+                |name: &&Suite| options.prove && observed.change.proofs.of(name).is_wanted(true);
+            due.extend(names.iter().filter(lacks_proof).cloned());
             if let Present::Tested(graded) = present
                 && due.is_empty()
             {
@@ -134,74 +129,4 @@ fn judge_present(ws: &Workspace, base: Option<&Base>) -> Result<(Observed, Prese
     let observed = Observed::here(ws, base)?;
     let present = ws.read(|tx| Assessor::here(tx, &observed)?.judge_present(ws))?;
     Ok((observed, present))
-}
-
-/// What the suites of one call share.
-struct Launch<'a> {
-    options: &'a RunOptions<'a>,
-    base: Option<&'a Base>,
-    interrupts: Interrupts,
-    is_store_a_copy: bool,
-}
-
-impl Launch<'_> {
-    /// `None` if its command succeeded, and left nothing to grade.
-    fn run_suite(
-        &self,
-        ws: &Workspace,
-        planned: &Planned,
-        before: &RunContext,
-    ) -> Result<Option<(Graded, SuiteRun)>> {
-        let (execution, echo) = (Execution::prepare().map_err(could_not_run)?, self.options.echo);
-        let Finished { reports, exit_code, was_interrupted, output_tail, is_unfollowed } =
-            execution
-                .run(&planned.job, echo, &self.interrupts, &*ws.progress)
-                .map_err(could_not_run)?;
-        if is_unfollowed {
-            return Ok(None);
-        }
-        let is_own_command = planned.is_declared_command && !was_interrupted;
-        let log =
-            (echo == Echo::Off).then(|| execution.keep_log()).transpose().map_err(could_not_run)?;
-        let keep = || {
-            let folder = execution.keep_reports(&reports)?;
-            is_own_command.then(|| fs::write(folder.join(OWN_COMMAND_MARK), "")).transpose()?;
-            Ok(folder)
-        };
-        let kept = self.is_store_a_copy.then(keep).transpose().map_err(could_not_run)?;
-        let suite = || planned.suite.clone();
-        let executed = Executed {
-            before,
-            reports,
-            exit_code,
-            suite: suite(),
-            is_own_command,
-            base: self.base,
-        };
-        let graded = import_executed(ws, executed)?;
-        let import = |kept| ImportCall {
-            paths: [kept],
-            exit_code,
-            suite: suite(),
-            cwd: ws.root().to_owned(),
-        };
-        let run = SuiteRun {
-            suite: suite(),
-            command: planned.job.command.to_string(),
-            verdict: graded.snapshot.verdict,
-            exit_code,
-            was_interrupted,
-            output_tail,
-            log,
-            import: kept.map(import),
-        };
-        Ok(Some((graded, run)))
-    }
-}
-
-fn could_not_run(error: io::Error) -> Error {
-    ErrorCode::Internal.with(format!(
-        "The tests could not be run ({error}). It takes `sh`, and room in a temporary directory, \
-         which TMPDIR can name."
-    ))
 }

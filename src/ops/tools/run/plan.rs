@@ -20,6 +20,8 @@ pub struct Planned {
     pub suite: Suite,
     pub job: Job,
     pub is_declared_command: bool,
+    /// The suite does not have `prove = false`.
+    pub is_proven: bool,
 }
 
 impl Planned {
@@ -70,8 +72,9 @@ pub fn plan_suites(ws: &Workspace, names: &[Suite], suites: &Suites) -> Result<V
             command: TestCommand::Line(suite.command.clone()),
             cwd,
             report: report_of(ws, suite),
+            in_copy: None,
         };
-        Ok(Planned { suite: name.clone(), job, is_declared_command: true })
+        Ok(Planned { suite: name.clone(), job, is_declared_command: true, is_proven: suite.prove })
     };
     suites.iter().filter(|(name, _)| names.is_empty() || names.contains(name)).map(plan).collect()
 }
@@ -105,10 +108,12 @@ pub fn plan_command(
     let suite = suites.get(&name);
     Ok(Planned {
         is_declared_command: suite.is_some_and(|suite| suite.is_run_by(&words, cwd, root)),
+        is_proven: suite.is_some_and(|suite| suite.prove),
         job: Job {
             command: TestCommand::Words(words),
             cwd: cwd.to_owned(),
             report: suite.and_then(|suite| report_of(ws, suite)),
+            in_copy: None,
         },
         suite: name,
     })

@@ -5,7 +5,7 @@ mod expressions;
 
 use self::expressions::function;
 use super::folders::{self, folders};
-use super::language::{Language, Translation, UnderTest, split_answer};
+use super::language::{Language, Tokens, Translation, UnderTest, split_answer};
 use crate::model::facts::Collected;
 use crate::model::names::{file_name, is_listed};
 use crate::source::code::{Code, Function, Span, Titled};
@@ -27,6 +27,12 @@ pub const GO: Language = Language {
     skip_words: &[],
     logging: "print println Printf Println Log Logf log debug info warn",
     self_names: "self this",
+    tokens: Tokens {
+        has_no_effect: |_| false,
+        is_import: |node| matches!(node.kind(), "import_declaration" | "package_clause"),
+        marks: &[],
+        test_items: None,
+    },
     under_test: UnderTest {
         definitions: &[
             "function_declaration",

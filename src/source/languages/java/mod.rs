@@ -8,7 +8,7 @@ mod parts;
 use std::collections::BTreeSet;
 
 use super::folders::{folders, is_among_tests, is_for_helpers};
-use super::language::{Language, Translation, UnderTest, split_answer};
+use super::language::{Language, Tokens, Translation, UnderTest, split_answer};
 use crate::model::facts::Collected;
 use crate::model::names::file_name;
 use crate::source::code::Code;
@@ -28,6 +28,12 @@ pub const JAVA: Language = Language {
     skip_words: &["assume"],
     logging: "print println printf log debug info warn",
     self_names: "this",
+    tokens: Tokens {
+        has_no_effect: |_| false,
+        is_import: |node| matches!(node.kind(), "import_declaration" | "package_declaration"),
+        marks: &[],
+        test_items: None,
+    },
     under_test: UnderTest {
         definitions: &[
             "method_declaration",

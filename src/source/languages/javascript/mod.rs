@@ -4,6 +4,7 @@ mod calls;
 mod declarations;
 mod expressions;
 mod parts;
+mod tokens;
 
 use self::calls::CHECK_WORDS;
 use self::expressions::block;
@@ -28,6 +29,7 @@ pub const JAVASCRIPT: Language = Language {
     skip_words: &[],
     logging: "print log debug info warn",
     self_names: "this self",
+    tokens: tokens::TOKENS,
     under_test: UnderTest {
         definitions: &[
             "function_declaration",

@@ -4,6 +4,7 @@ mod calls;
 mod declarations;
 mod expressions;
 mod parts;
+mod tokens;
 
 use super::folders::{folders, is_among_tests, is_for_helpers};
 use super::language::{self, Language, Translation, UnderTest};
@@ -25,6 +26,7 @@ pub const PYTHON: Language = Language {
     skip_words: &["skipTest", "SkipTest", "pytest.skip", "assume"],
     logging: "print log debug info warn",
     self_names: "self cls",
+    tokens: tokens::TOKENS,
     under_test: UnderTest {
         definitions: &[
             "function_definition",

@@ -4,6 +4,7 @@ mod declarations;
 mod expressions;
 mod macros;
 mod parts;
+mod tokens;
 
 use self::declarations::{Folders, items};
 use self::macros::CHECK_WORDS;
@@ -27,6 +28,7 @@ pub const RUST: Language = Language {
     skip_words: &[],
     logging: "print println eprintln log debug info warn",
     self_names: "self",
+    tokens: tokens::TOKENS,
     under_test: UnderTest {
         definitions: &[
             "function_item",
