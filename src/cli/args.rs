@@ -7,6 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::format::Format;
 use super::init::{self, Client};
+use super::review::ReviewBranch;
 use super::run::RunTests;
 use crate::classify::Bucket;
 use crate::grade::audit::FindingKind;
@@ -107,6 +108,8 @@ Examples:
 
 Exit status: 0 nothing blocks, 2 could not look, 4 a finding blocks.")]
     Audit(Audit),
+    /// Show what a whole branch did and what was proven, for the person who must merge it
+    Review(ReviewBranch),
     /// Accept findings of the audit, for the whole repository
     #[command(
         after_help = "Example:\n  shipgate accept 3f9a1c07be --reason 'Billing tests this now'"

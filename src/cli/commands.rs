@@ -47,7 +47,7 @@ pub fn run(cli: Cli) -> Result<Exit> {
                 base: &current_dir()?,
             };
             let graded = ops::grade_files(&args, &TerminalProgress::new())?;
-            output::verdict(format, &graded, || graded.review())?;
+            output::verdict(format, &graded, || graded.full_verdict())?;
             let exit = graded.snapshot.verdict.into();
             // The process is about to end, and freeing a million ids one by one takes a while.
             std::mem::forget(graded);
@@ -58,6 +58,7 @@ pub fn run(cli: Cli) -> Result<Exit> {
         Command::RunScript { line } => super::run::end_step(step::run_script(&line)),
         Command::Verify(args) => return verify(&workspace()?, args, format),
         Command::Audit(args) => return audit::run(&workspace()?, &args, format),
+        Command::Review(args) => return super::review::run(&workspace()?, &args, format),
         Command::Accept { findings, reason, base } => {
             let args = ops::Accept { finding_ids: findings, reason, base };
             output::reply(format, &ops::accept(&workspace()?, args)?)?;
@@ -184,7 +185,7 @@ fn verify(ws: &Workspace, args: args::Verify, format: Format) -> Result<Exit> {
         };
         ops::import(ws, args)?
     };
-    output::verdict(format, &reply, || ops::review(ws, &reply.body))?;
+    output::verdict(format, &reply, || ops::full_verdict(ws, &reply.body))?;
     Ok(Exit::of_run(&reply.body, &accept))
 }
 

@@ -9,6 +9,6 @@ pub enum Format {
     Json,
     Markdown,
     Html,
-    /// Annotations for GitHub Actions from audit; otherwise as text
+    /// Annotations for GitHub Actions from audit and review; otherwise as text
     Github,
 }

@@ -12,6 +12,7 @@ mod init;
 mod output;
 mod progress;
 mod render;
+mod review;
 mod run;
 mod status;
 

@@ -9,7 +9,7 @@ use super::inert;
 use super::render::{self, style};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::text;
-use crate::ops::Review;
+use crate::ops::FullVerdict;
 use crate::reply::Reply;
 
 /// Styles are dropped unless the output is a terminal that wants them.
@@ -66,13 +66,13 @@ pub fn reply<T: Serialize>(format: Format, reply: &Reply<T>) -> Result<()> {
 pub fn verdict<'a>(
     format: Format,
     reply: &impl Serialize,
-    review: impl FnOnce() -> Result<Review<'a>>,
+    full: impl FnOnce() -> Result<FullVerdict<'a>>,
 ) -> Result<()> {
     match format {
         Format::Json => json(reply),
-        Format::Text | Format::Github => styled(&render::text(&review()?)),
-        Format::Markdown => markdown(&render::markdown(&review()?)),
-        Format::Html => html(&render::html(&review()?)?),
+        Format::Text | Format::Github => styled(&render::text(&full()?)),
+        Format::Markdown => markdown(&render::markdown(&full()?)),
+        Format::Html => html(&render::html(&full()?)?),
     }
 }
 

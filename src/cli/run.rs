@@ -57,7 +57,7 @@ pub fn run(ws: &mut Workspace, args: RunTests, format: Format) -> Result<Exit> {
     let options = RunOptions { echo, base: base.as_deref(), prove, tell: &tell, tell_step };
     let reply = ops::run(ws, what, &options)?;
     let graded = &reply.body.graded;
-    output::verdict(format, &reply, || ops::review(ws, graded))?;
+    output::verdict(format, &reply, || ops::full_verdict(ws, graded))?;
     for remark in &reply.body.remarks {
         match format {
             Format::Text => output::styled(&format!("{}\n", plain(remark)))?,

@@ -77,6 +77,11 @@ impl<'a> Assessor<'a> {
         })
     }
 
+    /// For this judgement alone.
+    pub fn accept_once(&mut self, findings: impl Iterator<Item = FindingId>) {
+        self.accepted.extend(findings);
+    }
+
     pub fn suites(&self) -> Suites<'_> {
         Suites {
             tx: self.tx,

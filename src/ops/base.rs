@@ -105,6 +105,17 @@ pub fn named_here(ws: &Workspace, revision: &str) -> Result<Base> {
     named(&History::of_worktree(repo, history::commit_named(&repo.root, "HEAD")), field, revision)
 }
 
+/// Where the checked-out branch left the default one.
+pub fn of_whole_branch(ws: &Workspace) -> Result<Base> {
+    let Some(repo) = &ws.repo else {
+        return Err(ErrorCode::BadArgument.with("This is not a git repository. Run it inside one."));
+    };
+    let history = History::of_worktree(repo, history::commit_named(&repo.root, "HEAD"));
+    let (branch, default) = (branches::current_branch(repo)?, branches::default_branch(&repo.root));
+    let found = FoundBase::of_default_branch(&history, &branch, default.as_ref());
+    found.require_whole_history().map(|()| found.base)
+}
+
 impl FoundBase {
     pub fn named(history: &History, base: Base) -> Result<Self> {
         let later = history.later_than(&base)?;

@@ -26,6 +26,8 @@ mod protocol;
 mod replies;
 mod reports;
 #[cfg(unix)]
+mod review;
+#[cfg(unix)]
 mod run;
 mod runs;
 mod store;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::{Project, Wire};
 
 /// Masks what differs from run to run.
-fn steady(snapshots: impl FnOnce()) {
+pub fn steady(snapshots: impl FnOnce()) {
     let filters = vec![
         (r"run_[0-9a-f]{12}", "[run]"),
         (r"\b[0-9a-f]{40}\b", "[commit]"),

@@ -8,19 +8,19 @@ use super::lists::minute;
 use super::phrases::provenance;
 use crate::model::error::{ErrorCode, Result};
 use crate::model::text::plain;
-use crate::ops::{Review, RunSummary};
+use crate::ops::{FullVerdict, RunSummary};
 
 /// A share too small to see is drawn this tall, in percent: one failure in 100,000 must show.
 const LEAST_HEIGHT: u64 = 4;
 
-pub fn html(review: &Review) -> Result<String> {
+pub fn html(full: &FullVerdict) -> Result<String> {
     let most =
-        review.recent.iter().map(|run| run.passed + run.failed + run.skipped).max().unwrap_or(0);
-    let bars: Vec<_> = review.recent.iter().map(|run| Bar::new(run, most)).collect();
+        full.recent.iter().map(|run| run.passed + run.failed + run.skipped).max().unwrap_or(0);
+    let bars: Vec<_> = full.recent.iter().map(|run| Bar::new(run, most)).collect();
     let values = context! {
-        review => Value::from(Serde(review)),
+        full => Value::from(Serde(full)),
         bars => Value::from(Serde(&bars)),
-        provenance => provenance(&review.snapshot.origin),
+        provenance => provenance(&full.snapshot.origin),
     };
     render(include_str!("page.html"), values)
 }

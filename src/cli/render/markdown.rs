@@ -4,14 +4,14 @@ use super::findings;
 use super::markdown_text::{ITEM_BYTES, bullets, literal, prose};
 use super::phrases::{provenance, remainder};
 use crate::model::text::{count, head};
-use crate::ops::Review;
+use crate::ops::FullVerdict;
 
 /// With this, the worst case stays under the 65,536 characters that GitHub allows a comment.
 const CAUSES: usize = 10;
 
-pub fn markdown(review: &Review) -> String {
-    let step = &review.snapshot.next_step;
-    let mut blocks = vec![format!("## {}", prose(&review.headline))];
+pub fn markdown(full: &FullVerdict) -> String {
+    let step = &full.snapshot.next_step;
+    let mut blocks = vec![format!("## {}", prose(&full.headline))];
     blocks.push(match &step.repair {
         Some(repair) => format!(
             "**Next: `{}`** {}\n\n{}",
@@ -22,17 +22,17 @@ pub fn markdown(review: &Review) -> String {
         None => step.reason.to_owned(),
     });
     for (title, items) in [
-        ("Failures by cause", causes(review)),
-        ("Frozen and not passing", regressions(review)),
-        ("Concerns", concerns(review)),
-        ("Proof", proof(review)),
-        ("Waivers", waivers(review)),
+        ("Failures by cause", causes(full)),
+        ("Frozen and not passing", regressions(full)),
+        ("Concerns", concerns(full)),
+        ("Proof", proof(full)),
+        ("Waivers", waivers(full)),
     ] {
         if !items.is_empty() {
             blocks.push(format!("### {title}\n\n{}", items.join("\n")));
         }
     }
-    blocks.extend(provenance(&review.snapshot.origin).map(|run| prose(&run)));
+    blocks.extend(provenance(&full.snapshot.origin).map(|run| prose(&run)));
     blocks.join("\n\n") + "\n"
 }
 
@@ -41,9 +41,9 @@ pub fn markdown_block(text: &str) -> String {
     text.lines().map(|line| format!("    {line}\n")).collect()
 }
 
-fn causes(review: &Review) -> Vec<String> {
+fn causes(full: &FullVerdict) -> Vec<String> {
     let mut lines = Vec::new();
-    for cause in review.causes.iter().take(CAUSES) {
+    for cause in full.causes.iter().take(CAUSES) {
         lines.push(format!(
             "- **{}**, {}: {}",
             cause.bucket,
@@ -56,23 +56,21 @@ fn causes(review: &Review) -> Vec<String> {
         });
         lines.extend(bullets("  ", cases, cause.count));
     }
-    lines.extend(
-        remainder(review.cause_count as u64, CAUSES).map(|more| format!("- {more} causes")),
-    );
+    lines.extend(remainder(full.cause_count as u64, CAUSES).map(|more| format!("- {more} causes")));
     lines
 }
 
-fn regressions(review: &Review) -> Vec<String> {
-    review.snapshot.frozen.as_ref().map_or_else(Vec::new, |frozen| {
+fn regressions(full: &FullVerdict) -> Vec<String> {
+    full.snapshot.frozen.as_ref().map_or_else(Vec::new, |frozen| {
         let cases =
             frozen.listed.iter().map(|case| format!("{}: {}", literal(&case.case_id), case.reason));
         bullets("", cases, frozen.count)
     })
 }
 
-fn concerns(review: &Review) -> Vec<String> {
+fn concerns(full: &FullVerdict) -> Vec<String> {
     let mut lines = Vec::new();
-    for concern in &review.concerns {
+    for concern in &full.concerns {
         let weight = if concern.blocking { "**blocks**" } else { "note" };
         lines.push(format!(
             "- `{}` ({weight}): {}",
@@ -88,16 +86,16 @@ fn concerns(review: &Review) -> Vec<String> {
     lines
 }
 
-fn proof(review: &Review) -> Vec<String> {
+fn proof(full: &FullVerdict) -> Vec<String> {
     let line = |(status, sentence): &(_, String)| {
         format!("`{status}`: {}", prose(&sentence.replace('`', "\"")))
     };
-    review.proof.iter().map(line).collect()
+    full.proof.iter().map(line).collect()
 }
 
-fn waivers(review: &Review) -> Vec<String> {
+fn waivers(full: &FullVerdict) -> Vec<String> {
     let mut lines = Vec::new();
-    for waived in review.waivers.iter().take(CAUSES) {
+    for waived in full.waivers.iter().take(CAUSES) {
         let until =
             waived.waiver.expires_at.map(|end| format!(", until {end}")).unwrap_or_default();
         lines.push(format!(

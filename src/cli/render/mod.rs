@@ -7,6 +7,8 @@ mod lists;
 mod markdown;
 mod markdown_text;
 mod phrases;
+pub mod review;
+mod review_page;
 pub mod style;
 mod terminal;
 

@@ -4,34 +4,34 @@ use super::phrases::{provenance, remainder};
 use super::{findings, style};
 use crate::grade::verdict::Verdict;
 use crate::model::text::{count, one_line};
-use crate::ops::Review;
+use crate::ops::FullVerdict;
 
 const CAUSES: usize = 10;
 const ITEMS: usize = 5;
 
-pub fn text(review: &Review) -> String {
-    let paint = match (review.snapshot.verdict, review.ready) {
+pub fn text(full: &FullVerdict) -> String {
+    let paint = match (full.snapshot.verdict, full.ready) {
         (Verdict::Fail, _) => style::bad,
         (Verdict::InProgress, _) | (Verdict::Pass, Some(false)) => style::wary,
         (Verdict::Pass, _) => style::good,
     };
-    let footer = provenance(&review.snapshot.origin).map(|run| style::faint(one_line(&run)));
+    let footer = provenance(&full.snapshot.origin).map(|run| style::faint(one_line(&run)));
     let sections = [
-        [vec![paint(&review.headline)], next_step(review)].concat(),
-        causes(review),
-        regressions(review),
-        waivers(review),
-        concerns(review),
-        proof(review),
+        [vec![paint(&full.headline)], next_step(full)].concat(),
+        causes(full),
+        regressions(full),
+        waivers(full),
+        concerns(full),
+        proof(full),
         Vec::from_iter(footer),
     ];
     let filled = sections.iter().filter(|lines| !lines.is_empty());
     filled.map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
 
-fn next_step(review: &Review) -> Vec<String> {
-    let step = &review.snapshot.next_step;
-    match (&step.repair, review.snapshot.verdict) {
+fn next_step(full: &FullVerdict) -> Vec<String> {
+    let step = &full.snapshot.next_step;
+    match (&step.repair, full.snapshot.verdict) {
         (Some(repair), _) => vec![format!(
             "{} {}",
             style::strong(format!("Next, {}:", step.action)),
@@ -44,9 +44,9 @@ fn next_step(review: &Review) -> Vec<String> {
     }
 }
 
-fn causes(review: &Review) -> Vec<String> {
+fn causes(full: &FullVerdict) -> Vec<String> {
     let mut lines = Vec::new();
-    for cause in review.causes.iter().take(CAUSES) {
+    for cause in full.causes.iter().take(CAUSES) {
         let heading = format!("{} ({})", cause.bucket, count(cause.count, "case"));
         lines.push(format!("{} {}", style::bad(&heading), one_line(cause.excerpt)));
         let cases = cause.cases.iter().map(|case| match case.location {
@@ -56,22 +56,22 @@ fn causes(review: &Review) -> Vec<String> {
         lines.extend(items(cases, cause.count));
     }
     lines.extend(
-        remainder(review.cause_count as u64, CAUSES).map(|more| style::faint(more + " causes")),
+        remainder(full.cause_count as u64, CAUSES).map(|more| style::faint(more + " causes")),
     );
     lines
 }
 
-fn regressions(review: &Review) -> Vec<String> {
-    let Some(frozen) = &review.snapshot.frozen else {
+fn regressions(full: &FullVerdict) -> Vec<String> {
+    let Some(frozen) = &full.snapshot.frozen else {
         return Vec::new();
     };
     let cases = frozen.listed.iter().map(|case| format!("{} ({})", case.case_id, case.reason));
     [vec![style::bad("frozen and not passing")], items(cases, frozen.count)].concat()
 }
 
-fn waivers(review: &Review) -> Vec<String> {
+fn waivers(full: &FullVerdict) -> Vec<String> {
     let mut lines = Vec::new();
-    for waived in review.waivers.iter().take(CAUSES) {
+    for waived in full.waivers.iter().take(CAUSES) {
         let until = waived.waiver.expires_at.map(|end| format!(" until {end}")).unwrap_or_default();
         lines.push(format!(
             "{} {}",
@@ -83,9 +83,9 @@ fn waivers(review: &Review) -> Vec<String> {
     lines
 }
 
-fn concerns(review: &Review) -> Vec<String> {
+fn concerns(full: &FullVerdict) -> Vec<String> {
     let mut lines = Vec::new();
-    for concern in &review.concerns {
+    for concern in &full.concerns {
         let heading = if concern.blocking {
             style::wary(&format!("{} (blocks)", concern.code))
         } else {
@@ -103,11 +103,11 @@ fn concerns(review: &Review) -> Vec<String> {
     lines
 }
 
-fn proof(review: &Review) -> Vec<String> {
+fn proof(full: &FullVerdict) -> Vec<String> {
     let line = |(status, sentence): &(_, String)| {
         format!("{} {}", style::strong(format!("proof ({status})")), one_line(sentence))
     };
-    review.proof.iter().map(line).collect()
+    full.proof.iter().map(line).collect()
 }
 
 fn items(items: impl Iterator<Item = impl ToString>, total: u64) -> Vec<String> {

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::baseline::Baseline;
+use super::full_verdict::FullVerdict;
 use super::import::narrow;
-use super::review::Review;
 use crate::grade::results::{self, Results};
 use crate::grade::verdict::{Grading, Origin, Snapshot};
 use crate::grade::waivers::Waivers;
@@ -109,11 +109,11 @@ impl<'a> NumberedBaseline<'a> {
 }
 
 impl GradedFiles {
-    pub fn review(&self) -> Result<Review<'_>> {
+    pub fn full_verdict(&self) -> Result<FullVerdict<'_>> {
         let failure_of = |case: CaseNo| self.cases.get(case.0 as usize)?.outcome.failure();
         let message_of = |case| Ok(failure_of(case).map(|failure| failure.message.to_string()));
-        let mut review = Review::new(&self.snapshot, None, &self.inputs, message_of)?;
-        review.headline += &self.passed_over.note();
-        Ok(review)
+        let mut full = FullVerdict::new(&self.snapshot, None, &self.inputs, message_of)?;
+        full.headline += &self.passed_over.note();
+        Ok(full)
     }
 }

@@ -5,7 +5,7 @@ use rusqlite::{Params, params};
 
 use crate::grade::waivers::Waiver;
 use crate::model::case_set::{CaseNo, CaseSet};
-use crate::model::ids::{CasePattern, CriterionId, FeatureId, Label, SessionId};
+use crate::model::ids::{Branch, CasePattern, CriterionId, FeatureId, Label, SessionId};
 use crate::store::error::Result;
 use crate::store::transaction::Tx;
 use crate::store::values::{Time, optional_time, time};
@@ -60,6 +60,20 @@ impl Tx<'_> {
         self.criteria_where(
             "feature IN (SELECT feature FROM session_features WHERE session = ?1)",
             [session],
+        )
+    }
+
+    pub fn all_criteria(&self) -> Result<Vec<StoredCriterion>> {
+        self.criteria_where("TRUE", [])
+    }
+
+    /// Those of the features and sessions that the branch's runs were made for, or that were met on it.
+    pub fn criteria_of_branch(&self, branch: &Branch) -> Result<Vec<StoredCriterion>> {
+        self.criteria_where(
+            "feature IN (SELECT feature FROM runs WHERE branch = ?1
+                UNION SELECT feature FROM session_features WHERE session IN (
+                    SELECT session FROM runs WHERE branch = ?1 UNION SELECT id FROM sessions WHERE met_on = ?1))",
+            [branch],
         )
     }
 

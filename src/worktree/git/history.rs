@@ -29,6 +29,11 @@ pub fn commit_named(root: &Path, revision: &str) -> Option<Commit> {
     found.ok().filter(|hash| !hash.starts_with('^'))?.parse().ok()
 }
 
+pub fn committed_at(root: &Path, commit: &Commit) -> Option<Timestamp> {
+    let seconds = text(root, &["log", "-1", "--format=%ct", commit, "--"]).ok()?;
+    Timestamp::from_second(seconds.parse().ok()?).ok()
+}
+
 pub fn is_shallow(root: &Path) -> bool {
     text(root, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
 }

@@ -27,7 +27,7 @@ const RECENT_RUNS: usize = 30;
 const FLAKIEST: usize = 10;
 
 #[derive(Serialize)]
-pub struct Review<'a> {
+pub struct FullVerdict<'a> {
     pub headline: String,
     pub snapshot: &'a Snapshot,
     pub ready: Option<bool>,
@@ -66,32 +66,32 @@ pub struct WaivedCases<'a> {
     pub cases: Vec<CaseId>,
 }
 
-pub fn review<'a>(ws: &Workspace, graded: &'a Graded) -> Result<Review<'a>> {
+pub fn full_verdict<'a>(ws: &Workspace, graded: &'a Graded) -> Result<FullVerdict<'a>> {
     let run = &graded.run;
     ws.read(|tx| {
-        let mut review =
-            Review::new(&graded.snapshot, Some(&graded.readiness), &graded.inputs, |case| {
+        let mut full =
+            FullVerdict::new(&graded.snapshot, Some(&graded.readiness), &graded.inputs, |case| {
                 Ok(tx.message(run.no, case)?)
             })?;
-        review.headline += &graded.remarks;
+        full.headline += &graded.remarks;
         // A run's own failures are owed too, which is no news to someone who is reading them.
         let owed = graded.assessed().concern(ConcernCode::FailureOwed);
         if owed.is_some_and(|owed| (&owed.cases - &graded.inputs.grading.counted.failed).is_empty())
         {
-            review.concerns.retain(|concern| concern.code != ConcernCode::FailureOwed);
+            full.concerns.retain(|concern| concern.code != ConcernCode::FailureOwed);
         }
         let recent = tx.history(&run.branch, &run.suite, RECENT_RUNS)?;
         let flaky: Vec<_> =
             recent.iter().map(|run| run.results.flaky() | &run.flags.recovered).collect();
         for (case, runs) in content_results::flakiest(&flaky, FLAKIEST) {
-            review.flakiest.push((tx.case_id(case)?, runs));
+            full.flakiest.push((tx.case_id(case)?, runs));
         }
-        review.recent = recent.into_iter().rev().map(RunSummary::from).collect();
-        Ok(review)
+        full.recent = recent.into_iter().rev().map(RunSummary::from).collect();
+        Ok(full)
     })
 }
 
-impl<'a> Review<'a> {
+impl<'a> FullVerdict<'a> {
     pub(super) fn new(
         snapshot: &'a Snapshot,
         readiness: Option<&'a ReadinessReply>,
