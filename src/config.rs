@@ -18,6 +18,7 @@ use crate::model::text::quote;
 pub const FILE_NAME: &str = "shipgate.toml";
 /// Exporting the baseline under this name is no change to the code.
 pub const USUAL_BASELINE: &str = "shipgate.baseline";
+pub const MAX_BASELINE_BYTES: usize = 1 << 30;
 
 const DEFAULT_PROVE_SECONDS: u64 = 20;
 

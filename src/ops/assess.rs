@@ -7,11 +7,11 @@ use jiff::Timestamp;
 
 use super::base::{BaseKind, CUT_OFF};
 use super::branch::BranchLedgers;
-use super::cases;
 use super::graded::{Graded, GradingInputs, Judgement, Present};
 use super::observed::Observed;
 use super::suites::Suites;
 use super::workspace::Workspace;
+use super::{baseline_lines, cases};
 use crate::config::Config;
 use crate::grade::audit::Finding;
 use crate::grade::definitions::CaseSources;
@@ -64,7 +64,7 @@ impl<'a> Assessor<'a> {
         sources: CaseSources<'a>,
     ) -> Result<Self> {
         let waivers = branch.waivers(tx, Timestamp::now())?;
-        let accepted = tx.acceptances()?.into_iter().map(|accepted| accepted.finding).collect();
+        let accepted = baseline_lines::accepted(tx, &branch, &observed.change.tests.findings)?;
         Ok(Self {
             tx,
             observed,

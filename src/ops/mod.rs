@@ -5,6 +5,7 @@
 pub mod advisor;
 mod assess;
 mod base;
+mod baseline_lines;
 mod branch;
 mod cases;
 mod change;

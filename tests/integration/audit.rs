@@ -256,6 +256,42 @@ fn a_laxer_baseline_or_hook_is_a_note() {
     assert_eq!(p.cli("audit --base HEAD").status, 0);
 }
 
+#[test]
+fn a_change_cannot_excuse_itself_in_the_baseline() {
+    let large: String = (0..80_000).map(|n| format!("frozen \"{n}\"\n")).collect();
+    for (frozen, added) in [
+        ("", "waived \"due\" \"Flaky\"\n"),
+        ("", "accepted \"ccedaf983a80\" \"A test\" \"Fine\"\n"),
+        ("", "# a comment\rwaived \"due\" \"Flaky\"\n"),
+        (&large, "waived \"due\" \"Flaky\"\n"),
+    ] {
+        let p = with_tests();
+        for end in ["", added] {
+            p.write("shipgate.baseline", format!("# shipgate baseline 2\n{frozen}{end}"));
+            p.commit();
+        }
+        let audit = |more| p.cli(&format!("audit --base HEAD~1 --baseline shipgate.baseline {more}"));
+        assert_eq!([audit("").status, audit("--accept gate_changed").status], [4, 0], "{added}");
+    }
+}
+
+#[test]
+fn the_baseline_may_gain_what_this_store_has_decided() {
+    let p = Project::new();
+    p.freeze("due sms");
+    p.git("switch --create work");
+    p.cli("waive sms --reason 'The gateway is down' --expires 2999-01-01");
+    let exported = p.cli("baseline export").stdout;
+    p.write("shipgate.baseline", exported.replace("2999", "3000"));
+    assert_eq!(p.latest().findings("tests_weakened"), ["gate_changed"]);
+    p.write("shipgate.baseline", exported);
+    assert_eq!(p.latest().standing(), "ready");
+    p.commit();
+    assert_eq!(p.cli("audit --base main --head HEAD").status, 0);
+    p.git("clone --quiet . ../ci");
+    assert_eq!(p.cli("--root ../ci audit --base origin/main").status, 4);
+}
+
 /// Acceptances are stored under these. The ids of edits to tests are in `edits/`.
 #[test]
 fn an_edit_to_settings_or_snapshots_keeps_its_id_for_ever() {

@@ -579,3 +579,22 @@ fn the_first_line_of_the_servers_instructions_names_the_command() {
     let first = hello["instructions"].text().lines().next().unwrap();
     assert!(first.contains("shipgate run` (it runs `make check`) in the shell"), "{first}");
 }
+
+#[test]
+fn a_baseline_that_a_rename_has_outdated_is_named() {
+    let p = Bench::new();
+    let run = |name: &str| {
+        let ran = p.run_line(&format!("printf '1..1\\nok 1 - {name}\\n'"));
+        ran.reply["message"].text().contains("`shipgate baseline export > shipgate.baseline`")
+    };
+    let export = || p.write("shipgate.baseline", p.cli("baseline export").stdout);
+    run("cap");
+    p.cli("freeze");
+    export();
+    assert!(!run("cap"));
+    run("capped");
+    p.cli("rename cap capped");
+    assert!(run("capped"));
+    export();
+    assert!(!run("capped"));
+}

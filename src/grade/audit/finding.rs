@@ -89,6 +89,9 @@ pub struct Finding {
     /// The old cases that were seen to fail on the new code, with their numbers if they have any.
     #[serde(skip)]
     pub old_cases: Vec<(CaseId, Option<CaseNo>)>,
+    /// The waivers and acceptances that an exported baseline gains, each as its whole line.
+    #[serde(skip)]
+    pub added_decisions: Vec<String>,
 }
 
 /// What a finding is about.
@@ -146,6 +149,7 @@ impl Finding {
             test_after: None,
             effect: kind.usual_effect(),
             old_cases: Vec::new(),
+            added_decisions: Vec::new(),
         }
     }
 

@@ -21,6 +21,7 @@ const HOOK_SETTINGS: [&str; 6] = [
     ".gemini/settings.json",
     ".github/hooks/shipgate.json",
 ];
+const FROZEN: &str = "frozen ";
 const ADVICE: &str = "undo that unless the user asked for it";
 
 pub fn is_setting(path: &str) -> bool {
@@ -33,7 +34,7 @@ pub fn findings(file: &ChangedFile, change: &Change) -> Vec<Finding> {
     match &*file.path {
         config::FILE_NAME => settings(file, change),
         path if HOOK_SETTINGS.contains(&path) => Vec::from_iter(hook(file)),
-        _ => Vec::from_iter(baseline(file)),
+        _ => new_decisions(file).into_iter().chain(unfrozen(file)).collect(),
     }
 }
 
@@ -223,20 +224,34 @@ fn narrowing(old: &DeclaredSuite, new: &DeclaredSuite, sources: &[&Path]) -> Opt
     }
 }
 
-fn baseline(file: &ChangedFile) -> Option<Finding> {
-    let is_frozen = |line: &Excerpt| line.text().starts_with("frozen ");
-    let is_excuse = |line: &Excerpt| !is_frozen(line) && !line.text().starts_with('#');
-    let dropped: Vec<_> = file.removed_lines().into_iter().filter(is_frozen).collect();
-    let excuses: Vec<_> = file.added_lines().into_iter().filter(is_excuse).collect();
-    let place = excuses.first().or(dropped.first())?;
-    let (unfrozen, excused) =
-        (count(dropped.len() as u64, "frozen case"), count(excuses.len() as u64, "exception"));
+/// Where there is no store these lines are believed, so a change could excuse itself with them.
+fn new_decisions(file: &ChangedFile) -> Option<Finding> {
+    // The baseline's reader ends a line at a lone carriage return too.
+    let decisions_in = |line: &Excerpt| {
+        let parts = line.file.text[line.bytes.clone()].split('\r').map(str::trim);
+        let is_harmless = |it: &str| it.is_empty() || it.starts_with('#') || it.starts_with(FROZEN);
+        Vec::from_iter(parts.filter(|part| !is_harmless(part)).map(str::to_owned))
+    };
+    let added = file.added_lines();
+    let place = added.iter().find(|line| !decisions_in(line).is_empty())?;
+    let added_decisions = Vec::from_iter(added.iter().flat_map(decisions_in));
     let detail = format!(
-        "The baseline loses {unfrozen} and gains {excused}; make sure that the user agreed."
+        "The baseline gains {}, and a change cannot excuse itself. Undo that; or, if a maintainer \
+         agrees, pass `--accept gate_changed`.",
+        count(added_decisions.len() as u64, "exception")
     );
-    let edit: Vec<_> = dropped.iter().chain(&excuses).map(Excerpt::text).collect();
-    let finding = Subject::at(place).note(GateChanged, edit, detail);
-    Some(finding.showing(dropped.first().map(Excerpt::text), excuses.first().map(Excerpt::text)))
+    let finding = Subject::at(place).block(GateChanged, &added_decisions, detail);
+    Some(Finding { added_decisions, ..finding.showing(None, Some(place.text())) })
+}
+
+fn unfrozen(file: &ChangedFile) -> Option<Finding> {
+    let mut dropped = file.removed_lines();
+    dropped.retain(|line| line.text().starts_with(FROZEN));
+    let place = dropped.first()?;
+    let cases = count(dropped.len() as u64, "frozen case");
+    let detail = format!("The baseline loses {cases}; make sure that the user agreed.");
+    let edit = Vec::from_iter(dropped.iter().map(Excerpt::text));
+    Some(Subject::at(place).note(GateChanged, edit, detail).showing(Some(place.text()), None))
 }
 
 fn hook(file: &ChangedFile) -> Option<Finding> {

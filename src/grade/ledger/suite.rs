@@ -37,6 +37,12 @@ impl SuiteLedger {
         &self.frozen - &self.retired
     }
 
+    /// The ids that were renamed or retired, and that no test has taken since.
+    pub fn former_cases(&self) -> CaseSet {
+        let renamed: CaseSet = self.renames.iter().map(|rename| rename.old).collect();
+        (renamed - &self.seen) | &self.retired
+    }
+
     /// The cases that are frozen, that were in the last whole run, or that these failures owe.
     pub fn counted_on<'a>(&self, failures: impl IntoIterator<Item = &'a PastFailure>) -> CaseSet {
         let owed = CaseSet::union(failures.into_iter().map(|failure| &failure.owed));

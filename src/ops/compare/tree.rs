@@ -10,7 +10,8 @@ use crate::config;
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::facts::SourceFile;
 use crate::model::ids::Commit;
-use crate::source::MAX_BYTES;
+use crate::model::names::file_name;
+use crate::source;
 use crate::worktree::git::GitError;
 use crate::worktree::git::revisions::{self, Blob, BlobReader};
 
@@ -114,7 +115,7 @@ impl<'r> Reader<'r> {
     pub fn read(&mut self, tree: &Tree, path: &str) -> Result<Content> {
         let blob = match tree.files.get(path) {
             Some(Source::Absent) => Blob::Absent,
-            Some(Source::Disk) => on_disk(&self.root.join(path)),
+            Some(Source::Disk) => on_disk(&self.root.join(path), max_bytes(path)),
             Some(Source::Commit(commit)) => {
                 self.committed(Some(commit), path).map_err(git_read_error)?
             }
@@ -142,12 +143,18 @@ impl<'r> Reader<'r> {
             Some(blobs) => blobs,
             unstarted => unstarted.insert(BlobReader::start(self.root)?),
         };
-        blobs.read(commit, path, MAX_BYTES)
+        blobs.read(commit, path, max_bytes(path))
     }
 }
 
+/// A baseline that was too large to audit could gain any waiver.
+fn max_bytes(path: &str) -> usize {
+    let is_baseline = file_name(path) == config::USUAL_BASELINE;
+    if is_baseline { config::MAX_BASELINE_BYTES } else { source::MAX_BYTES }
+}
+
 /// As git would store it: a link is its target's path.
-fn on_disk(file: &Path) -> Blob {
+fn on_disk(file: &Path, max_bytes: usize) -> Blob {
     let bytes = match fs::symlink_metadata(file) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             return Blob::Absent;
@@ -156,7 +163,7 @@ fn on_disk(file: &Path) -> Blob {
         Ok(found) if found.is_symlink() => {
             fs::read_link(file).ok().map(|target| target.into_os_string().into_encoded_bytes())
         }
-        Ok(found) if found.is_file() && found.len() <= MAX_BYTES as u64 => fs::read(file).ok(),
+        Ok(found) if found.is_file() && found.len() <= max_bytes as u64 => fs::read(file).ok(),
         _ => None,
     };
     bytes.map_or(Blob::Unreadable, Blob::Bytes)

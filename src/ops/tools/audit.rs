@@ -16,8 +16,8 @@ use crate::ops::checked_out::CheckedOut;
 use crate::ops::compare::Tree;
 use crate::ops::history::History;
 use crate::ops::observed::Observed;
-use crate::ops::sources;
 use crate::ops::workspace::Workspace;
+use crate::ops::{baseline_lines, sources};
 use crate::reply::page::Page;
 use crate::worktree::git;
 
@@ -149,8 +149,10 @@ fn from_git_alone(
     let tree_of = |files: &_| sources::tree_of(None, &config, tip.as_ref(), files);
     let mut compared = history.own_edits(&config, &found.files, tree_of, &now)?;
     if ws.store.path().exists() {
-        let accepted = ws.read(|tx| Ok(tx.acceptances()?))?;
-        compared.findings.retain(|finding| accepted.iter().all(|it| it.finding != finding.id));
+        let accepted = ws.read(|tx| {
+            baseline_lines::accepted(tx, &CheckedOut::glance(ws, tx)?.view(tx)?, &compared.findings)
+        })?;
+        compared.findings.retain(|finding| !accepted.contains(&finding.id));
     }
     Ok((found.base.commit, compared))
 }

@@ -13,14 +13,17 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 
+use crate::config::{MAX_BASELINE_BYTES, USUAL_BASELINE};
 use crate::grade::waivers::Waiver;
 use crate::model::case::{CaseId, Status};
 use crate::model::error::{Error, ErrorCode, Result};
 use crate::model::ids::{FindingId, Suite};
 use crate::model::progress::NoProgress;
-use crate::model::text::{inert_json, quote};
+use crate::model::text::quote;
+use crate::ops::baseline_lines;
 use crate::ops::checked_out::CheckedOut;
 use crate::ops::workspace::Workspace;
 use crate::report::{self, Stdin};
@@ -28,7 +31,6 @@ use crate::report::{self, Stdin};
 const HEADER: &str = "# shipgate baseline ";
 const VERSION: &str = "2";
 const READ_VERSIONS: [&str; 2] = ["1", VERSION];
-const MAX_BYTES: u64 = 1 << 30;
 
 #[derive(Default)]
 pub struct Baseline {
@@ -49,35 +51,43 @@ pub fn export_baseline(ws: &Workspace, suite: Option<Suite>) -> Result<String> {
                 format!("nothing is frozen in this suite; try {}", quote(other)),
             ));
         }
-        let waivers = branch.waivers(tx, Timestamp::now())?;
-        let names = tx.names(&(waivers.cases() | &frozen))?;
-
-        let accepted = tx.acceptances()?;
-        let mut lines = vec![format!("{HEADER}{VERSION}\n")];
-        lines.extend(accepted.iter().map(|accepted| {
-            line("accepted", &[&accepted.finding, &accepted.subject, &accepted.reason])
-        }));
-        lines.extend(
-            frozen.iter().filter_map(|case| Some(line("frozen", &[names.get(case)?.as_str()]))),
-        );
-        for (waiver, cases) in &waivers.0 {
-            let expiry = waiver.expires_at.map(|end| end.to_string());
-            for id in cases.iter().filter_map(|case| names.get(case)) {
-                let texts: Vec<_> =
-                    [id.as_str(), &waiver.reason].into_iter().chain(expiry.as_deref()).collect();
-                lines.push(line("waived", &texts));
-            }
-        }
+        let names = tx.names(&frozen)?;
+        let frozen = frozen.iter().filter_map(|case| names.get(case));
+        let mut lines = baseline_lines::decisions(tx, &branch, Timestamp::now())?;
+        lines.push(format!("{HEADER}{VERSION}"));
+        lines.extend(frozen.map(|id| baseline_lines::line("frozen", &[id.as_str()])));
         lines.sort_unstable();
         lines.dedup();
-        Ok(lines.concat())
+        Ok(lines.join("\n") + "\n")
     })
 }
 
-fn line(keyword: &str, texts: &[&str]) -> String {
-    let quoted: Vec<_> =
-        texts.iter().map(|&text| serde_json::Value::from(text).to_string()).collect();
-    format!("{keyword} {}\n", inert_json(&quoted.join(" ")))
+/// What to do, if the worktree's exported baseline freezes a case that was renamed or retired here.
+pub fn outdated_baseline(ws: &Workspace) -> Result<Option<String>> {
+    if !ws.root().join(USUAL_BASELINE).is_file() {
+        return Ok(None);
+    }
+    ws.read(|tx| {
+        for (suite, ledger) in &CheckedOut::glance(ws, tx)?.view(tx)?.ledgers {
+            let gone = ledger.former_cases();
+            if gone.is_empty() {
+                continue;
+            }
+            let names = tx.names(&gone)?;
+            let gone: HashSet<_> = gone.iter().filter_map(|case| names.get(case)).collect();
+            let frozen = Baseline::read_exported(USUAL_BASELINE, ws.root())?.frozen;
+            let Some(id) = frozen.iter().find(|id| gone.contains(id)) else { continue };
+            let option =
+                if *suite == Suite::default() { String::new() } else { format!(" --suite {suite}") };
+            let freeze = if ledger.baseline().is_empty() { "`shipgate freeze`, and " } else { "" };
+            return Ok(Some(format!(
+                "{USUAL_BASELINE} still freezes {}, which was renamed or retired, so CI will miss it. \
+                 Run {freeze}`shipgate baseline export{option} > {USUAL_BASELINE}`.",
+                quote(id.as_str())
+            )));
+        }
+        Ok(None)
+    })
 }
 
 impl Baseline {
@@ -146,7 +156,7 @@ fn exported_text(path: &Path) -> Option<String> {
     file.by_ref().take(64).read_to_end(&mut bytes).ok()?;
     let start = decode(&bytes);
     if !(start.starts_with(HEADER) || (bytes.len() < 64 && start.trim().is_empty()))
-        || file.metadata().ok()?.len() > MAX_BYTES
+        || file.metadata().ok()?.len() > MAX_BASELINE_BYTES as u64
     {
         return None;
     }

@@ -8,6 +8,7 @@ use crate::grade::verdict::Verdict;
 use crate::model::ids::Suite;
 use crate::model::text::quote;
 use crate::ops::graded::Graded;
+use crate::ops::tools::baseline::outdated_baseline;
 use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
 use crate::reply::tool_names::Tool;
@@ -65,6 +66,8 @@ pub fn answer(ws: &Workspace, reply: Reply<Graded>, suites: Vec<SuiteRun>) -> Re
             suites.iter().map(verdict_of).collect::<Vec<_>>().join(", ")
         )),
     }
+    // A baseline that cannot be read is for `grade` and `audit` to refuse.
+    remarks.extend(outdated_baseline(ws).ok().flatten());
     let own = suites.iter().find(|run| run.suite == graded.run.suite);
     if let Some(SuiteRun { log: Some(log), output_tail, .. }) = own {
         remarks.push(format!("The runner's output is in {}", log.display()));
