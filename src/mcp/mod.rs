@@ -11,7 +11,6 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use rmcp::ServiceExt;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::reply::tool_names::ToolNaming;
 use crate::worktree::git;
@@ -44,6 +43,7 @@ pub fn serve(start: PathBuf, naming: Option<ToolNaming>) -> io::Result<()> {
 /// Clients stop a server with a signal. A transaction that it cuts short is rolled back.
 #[cfg(unix)]
 fn exit_on_signal() -> io::Result<()> {
+    use signal_hook::consts::{SIGINT, SIGTERM};
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
     std::thread::spawn(move || {
         signals.forever().next();
@@ -52,14 +52,7 @@ fn exit_on_signal() -> io::Result<()> {
     Ok(())
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 fn exit_on_signal() -> io::Result<()> {
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_shutdown(
-            signal,
-            0,
-            std::sync::Arc::new(true.into()),
-        )?;
-    }
-    Ok(())
+    ctrlc::set_handler(|| git::stop_and_exit()).map_err(io::Error::other)
 }

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use super::command::{program_name, recognise};
 use super::package_json::PackageJson;
-use super::shell;
+use super::shell::Shell;
 use crate::config::Config;
 
 /// Whether this shell line, started in `cwd`, runs tests and then ends. `is_own` knows this program.
 pub fn is_test_run(line: &str, cwd: &Path, config: &Config, is_own: impl Fn(&str) -> bool) -> bool {
-    let commands: Vec<_> = shell::commands(line).into_iter().map(|it| it.words).collect();
+    let commands: Vec<_> = Shell::Posix.commands(line).into_iter().map(|it| it.words).collect();
     let watches = |word: &String| matches!(word.as_str(), "watch" | "--watch" | "--watchAll");
     if commands.iter().flatten().any(watches) {
         return false;
@@ -17,7 +17,7 @@ pub fn is_test_run(line: &str, cwd: &Path, config: &Config, is_own: impl Fn(&str
     let package = PackageJson::nearest(cwd).unwrap_or_default();
     let runs_tests = |words: &Vec<String>| match recognise(words) {
         Some(found) => found.runner.runs_tests(&words[found.arguments..]),
-        None => !package.runners_in(&shell::join(words.iter().map(String::as_str))).is_empty(),
+        None => !package.runners_in(&Shell::NATIVE.join(words)).is_empty(),
     };
     own_calls(line, is_own).iter().flatten().any(|word| word == "run")
         || commands.iter().any(runs_tests)
@@ -30,5 +30,5 @@ pub fn own_calls(line: &str, is_own: impl Fn(&str) -> bool) -> Vec<Vec<String>> 
         let own = words.iter().position(|word| is_own(program_name(word)))?;
         Some(words.split_off(own))
     };
-    shell::commands(line).into_iter().filter_map(|command| from_own(command.words)).collect()
+    Shell::Posix.commands(line).into_iter().filter_map(|command| from_own(command.words)).collect()
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::package_json::PackageJson;
-use super::shell;
+use super::shell::Shell;
 use crate::config::DeclaredSuite;
 use crate::model::ids::Suite;
 use crate::model::runner::Runner;
@@ -28,7 +28,7 @@ pub fn suite_for<'a>(
     if let Some((name, _)) = suites.iter().find(|(_, suite)| suite.is_run_by(words, cwd, root)) {
         return Some(name);
     }
-    let runners = runners_in(&shell::join(words.iter().map(String::as_str)), cwd);
+    let runners = runners_in(&Shell::NATIVE.join(words), cwd);
     let mut candidates: Vec<_> = suites.iter().collect();
     candidates.retain(|(_, suite)| {
         let own = runners_in(&suite.command, &root.join(&suite.dir));

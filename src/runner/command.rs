@@ -16,6 +16,10 @@ const LAUNCHERS: &str = "\
 const PACKAGE_OPTIONS: [&str; 8] =
     ["--extra", "--filter", "--from", "--group", "--package", "--with", "-F", "-p"];
 
+/// The better name first. On Windows `python3` is often only a link to the Microsoft Store.
+pub const PYTHONS: [&str; 2] =
+    if cfg!(windows) { ["python", "python3"] } else { ["python3", "python"] };
+
 /// A runner, and where it stands among a command's words.
 #[derive(Clone, Copy)]
 pub struct Recognised {

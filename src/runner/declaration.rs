@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::command::{program_name, recognise_any};
 use super::package_json::PackageJson;
-use super::shell;
+use super::shell::Shell;
 use crate::model::runner::Report;
 
 /// A folder that is no part of the content.
@@ -29,7 +29,7 @@ pub fn for_line(line: &str, cwd: &Path) -> Declaration {
             is_complete: false,
         };
     };
-    let needs_separator = shell::commands(line).last().is_some_and(|command| {
+    let needs_separator = Shell::NATIVE.commands(line).last().is_some_and(|command| {
         program_name(&command.words[0]) == "npm" && !command.words.contains(&"--".to_owned())
     });
     let separator = if needs_separator && !arguments.is_empty() { "-- " } else { "" };

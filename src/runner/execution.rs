@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use super::fresh::Watched;
 use super::job::{Job, TestCommand};
 use super::process::{self, Ending, Group, Interrupts};
+use super::shell::Shell;
 use super::step::{self, Record};
 use super::temporary::{self, Temporary};
 use super::{environment, selection, turn, wrapping};
@@ -87,12 +88,12 @@ impl Execution {
     ) -> io::Result<Finished> {
         let steps = self.path("steps");
         fs::create_dir(&steps)?;
-        let mut command = process::command(&match &job.command {
+        let mut command = match &job.command {
             TestCommand::Line(line) => {
-                vec!["sh".to_owned(), "-c".to_owned(), wrapping::in_line(line)?]
+                Shell::NATIVE.command(&wrapping::in_line(Shell::NATIVE, line)?)
             }
-            TestCommand::Words(words) => wrapping::before(words)?,
-        });
+            TestCommand::Words(words) => process::command(&wrapping::before(words)?),
+        };
         if let Some(in_copy) = &job.in_copy {
             selection::announce(in_copy.selection.as_ref(), &steps)?;
             for (name, value) in &in_copy.variables {
@@ -113,7 +114,7 @@ impl Execution {
 
         let mut log = File::create(self.path(LOG))?;
         let (limits, started) = (job.in_copy.as_ref().map(|it| it.limits), Instant::now());
-        let mut group = Group::around(&mut command, self.scratch.path(), interrupts, limits)?;
+        let mut group = Group::new(self.scratch.path(), interrupts, limits)?;
         let own_code = process::stream(command, Some(&mut group), |bytes| {
             if echo == Echo::On {
                 // The tests go on if no one is reading.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::package_json::PackageJson;
 use super::process::Limits;
 use super::selection::Selection;
-use super::shell;
+use super::shell::Shell;
 
 #[derive(Clone, Debug)]
 pub enum TestCommand {
@@ -30,7 +30,7 @@ impl fmt::Display for TestCommand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Line(line) => line.fmt(f),
-            Self::Words(words) => shell::join(words.iter().map(String::as_str)).fmt(f),
+            Self::Words(words) => Shell::Posix.join(words).fmt(f),
         }
     }
 }
@@ -54,6 +54,10 @@ pub struct InCopy {
 impl Job {
     pub(super) fn names_a_runner(&self) -> bool {
         let package = PackageJson::nearest(&self.cwd).unwrap_or_default();
-        !package.runners_in(&self.command.to_string()).is_empty()
+        let line = match &self.command {
+            TestCommand::Line(line) => line,
+            TestCommand::Words(words) => &Shell::NATIVE.join(words),
+        };
+        !package.runners_in(line).is_empty()
     }
 }

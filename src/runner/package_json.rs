@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::command::{self, program_name};
-use super::{own_settings, shell};
+use super::own_settings;
+use super::shell::{Shell, SimpleCommand};
 use crate::model::runner::Runner;
 
 type Dependencies = BTreeMap<String, IgnoredAny>;
@@ -114,7 +115,7 @@ impl PackageJson {
             .filter_map(|name| Some((name.as_str(), self.script(name)?)))
             .collect();
         while let Some(line) = unread.pop() {
-            for shell::SimpleCommand { words, .. } in shell::commands(line) {
+            for SimpleCommand { words, .. } in Shell::NATIVE.commands(line) {
                 // Taken out as they are met, since scripts can call each other in a circle.
                 let called = scripts.extract_if(.., |name, _| calls_script(&words, name));
                 unread.extend(called.map(|(_, script)| script));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::command::{program_name, value_of};
 use super::own_settings::read;
-use super::shell;
+use super::shell::Shell;
 
 /// In the order in which make looks for them.
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
@@ -66,7 +66,7 @@ fn make_arguments(
         }
         _ => word == "--",
     };
-    let prefix = shell::join(prefix.iter().map(String::as_str));
+    let prefix = Shell::Posix.join(prefix);
     // make takes no quotes in the name of its shell.
     if arguments.iter().any(is_unclear) || prefix.contains(['\'', '"']) {
         return None;

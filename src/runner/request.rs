@@ -8,8 +8,9 @@ use std::{env, fs, io};
 
 use regex::{Captures, Regex};
 
-use super::command::{has_option, program_name, value_of, values_of};
-use super::{own_settings, shell};
+use super::command::{PYTHONS, has_option, program_name, value_of, values_of};
+use super::own_settings;
+use super::shell::Shell;
 use crate::model::runner::Report;
 
 /// Tells the scripts that a runner loads for us where the report belongs.
@@ -124,7 +125,7 @@ fn pytest(call: &Call) -> Request {
     // `-p no:junitxml` cannot be undone by a later option, so it is taken out wherever it stands.
     let changed = |options: &[String]| {
         let kept = with_junit_plugin(options);
-        (kept != options).then(|| shell::join(kept.iter().map(String::as_str)))
+        (kept != options).then(|| Shell::Posix.join(&kept))
     };
     let flags = changed(&configured).map(|kept| vec!["-o".to_owned(), format!("addopts={kept}")]);
     let call = Call { arguments: &with_junit_plugin(call.arguments), ..*call };
@@ -161,7 +162,7 @@ fn unittest(call: &Call) -> io::Result<Request> {
     let mut launcher = call.launcher.to_vec();
     launcher.pop_if(|word| word == "-m");
     if !launcher.iter().any(|word| matches!(program_name(word), "python" | "py" | "coverage")) {
-        launcher.push("python3".to_owned());
+        launcher.push(PYTHONS[0].to_owned());
     }
     launcher.push(entry);
     Ok(Call { launcher: &launcher, ..*call }.scripted(XML, &[]))

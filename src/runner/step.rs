@@ -11,6 +11,7 @@ use super::command::{self, Recognised, program_name};
 use super::fresh::Watched;
 use super::go_output::GoOutput;
 use super::request::{self, Call, ReportPlace};
+use super::shell::Shell;
 pub use super::wrapping::COMMAND;
 use super::wrapping::{self, UNRECORDED};
 use super::{environment, own_settings, package_json, process, selection, turn};
@@ -34,9 +35,25 @@ pub(super) fn records(steps: &Path) -> Vec<Option<Record>> {
 pub fn run_script(line: &str) -> io::Result<i32> {
     let cwd = env::current_dir()?;
     let own = environment::own_shell().or_else(|| Some(own_settings::script_shell(&cwd)?.into()));
-    let mut shell = Command::new(own.unwrap_or("sh".into()));
-    shell.args(["-c", &wrapping::in_line(line)?]);
+    let mut shell = match own.filter(|own| program_name(&own.to_string_lossy()) != "cmd") {
+        Some(own) => {
+            let mut shell = Command::new(own);
+            shell.args(["-c", &wrapping::in_line(Shell::Posix, line)?]);
+            shell
+        }
+        None => Shell::NATIVE.command(&wrapping::in_line(Shell::NATIVE, &as_native(line))?),
+    };
     process::outlasting_interrupts(|| wait_for(&mut shell))
+}
+
+/// npm quotes the arguments that it adds to a script for `sh`, unless its shell is named `cmd`.
+fn as_native(line: &str) -> String {
+    let requoted = || {
+        let script = env::var("npm_lifecycle_script").ok()?;
+        let arguments = shlex::split(line.strip_prefix(&script)?.strip_prefix(' ')?)?;
+        Some(format!("{script} {}", Shell::NATIVE.join(&arguments)))
+    };
+    (Shell::NATIVE == Shell::Cmd).then(requoted).flatten().unwrap_or_else(|| line.to_owned())
 }
 
 /// Runs one command, and returns its exit code.

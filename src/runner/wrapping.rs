@@ -7,7 +7,7 @@ use std::{env, io};
 use super::command::{self, Recognised, program_name};
 use super::installation::own_path;
 use super::package_json::PackageJson;
-use super::shell::{self, SimpleCommand};
+use super::shell::{Shell, SimpleCommand};
 use super::{own_settings, process, recipes};
 
 /// The hidden command that runs a step.
@@ -21,16 +21,16 @@ pub fn before(words: &[String]) -> io::Result<Vec<String>> {
 }
 
 /// The line with a step in front of each command that needs one.
-pub fn in_line(line: &str) -> io::Result<String> {
-    with_steps(line, true)
+pub fn in_line(shell: Shell, line: &str) -> io::Result<String> {
+    with_steps(shell, line, true)
 }
 
 /// Builds pipe from programs such as `grep`, whose failure means nothing, so `records_pipes` is
 /// off in a recipe.
-fn with_steps(line: &str, records_pipes: bool) -> io::Result<String> {
-    let recorded = shell::join(before(&[])?.iter().map(String::as_str)) + " ";
+fn with_steps(shell: Shell, line: &str, records_pipes: bool) -> io::Result<String> {
+    let recorded = shell.join(&before(&[])?) + " ";
     let unrecorded = format!("{recorded}{UNRECORDED} ");
-    Ok(shell::prefixed(line, |SimpleCommand { words, is_piped, .. }| {
+    Ok(shell.prefixed(line, |SimpleCommand { words, is_piped, .. }| {
         let program = program_name(&words[0]);
         if command::recognise(words).is_some()
             || shell_line(words).is_some()
@@ -48,14 +48,15 @@ fn with_steps(line: &str, records_pipes: bool) -> io::Result<String> {
 
 /// As opposed to a part of the shell, which no step could start, or which would differ if it did.
 fn is_program(name: &str) -> bool {
-    name.contains('/') || (!matches!(name, "echo" | "printf") && which::which(name).is_ok())
+    name.contains(std::path::is_separator)
+        || (!matches!(name, "echo" | "printf") && which::which(name).is_ok())
 }
 
 /// As [`with_inner_steps`], for the command of an unrecorded step.
 pub fn unrecorded(words: &[String], cwd: &Path, scratch: &Path) -> io::Result<Command> {
     let Some(at) = shell_line(words) else { return with_inner_steps(words, None, cwd, scratch) };
     let mut words = words.to_vec();
-    words[at] = with_steps(&words[at], false)?;
+    words[at] = with_steps(Shell::Posix, &words[at], false)?;
     Ok(process::command(&words))
 }
 
@@ -71,7 +72,7 @@ pub fn with_inner_steps(
     let emulates_shell = words.first().is_some_and(|first| program_name(first) == "pnpm")
         && own_settings::has_pnpm_shell_emulator(cwd);
     if let Some(at) = shell_line(&words) {
-        words[at] = in_line(&words[at])?;
+        words[at] = in_line(Shell::Posix, &words[at])?;
     } else if let Some(found) =
         found.filter(|found| words[0] == "pnpm" && words[found.start - 1] == "exec")
     {
@@ -79,7 +80,7 @@ pub fn with_inner_steps(
     } else if emulates_shell {
         words.insert(1, "--config.shell-emulator=false".to_owned());
     } else if let Some(script) = modern_yarn_script(&words, cwd) {
-        words.splice(1.., ["exec".to_owned(), in_line(&script)?]);
+        words.splice(1.., ["exec".to_owned(), in_line(Shell::Posix, &script)?]);
     } else if let Some(script) = node_script(&words, cwd).or_else(|| bun_script(&words, cwd)) {
         return Ok(script);
     } else if let Some(changed) =
@@ -102,9 +103,13 @@ fn shell_line(words: &[String]) -> Option<usize> {
 }
 
 /// A script's line, with the arguments that its caller adds.
-fn script_line(package: &PackageJson, name: &str, arguments: &[String]) -> Option<String> {
-    let arguments = shell::join(arguments.iter().map(String::as_str));
-    Some(format!("{} {arguments}", package.script(name)?))
+fn script_line(
+    shell: Shell,
+    package: &PackageJson,
+    name: &str,
+    arguments: &[String],
+) -> Option<String> {
+    Some(format!("{} {}", package.script(name)?, shell.join(arguments)))
 }
 
 fn without_separator(arguments: &[String]) -> &[String] {
@@ -122,10 +127,10 @@ fn modern_yarn_script(words: &[String], cwd: &Path) -> Option<String> {
     if program_name(yarn) != "yarn" || !cwd.ancestors().any(is_modern) {
         return None;
     }
-    script_line(&PackageJson::nearest(cwd)?, name, arguments)
+    script_line(Shell::Posix, &PackageJson::nearest(cwd)?, name, arguments)
 }
 
-/// `node --run NAME` always uses `sh`. This is all that it does besides.
+/// `node --run NAME` always uses the system's shell. This is all that it does besides.
 fn node_script(words: &[String], cwd: &Path) -> Option<Command> {
     let (name, arguments) = match words {
         [node, ..] if program_name(node) != "node" => return None,
@@ -134,11 +139,11 @@ fn node_script(words: &[String], cwd: &Path) -> Option<Command> {
         _ => return None,
     };
     let (dir, package) = PackageJson::nearest_with_dir(cwd)?;
-    let line = in_line(&script_line(&package, name, without_separator(arguments))?).ok()?;
+    let line = script_line(Shell::NATIVE, &package, name, without_separator(arguments))?;
     let programs = cwd.ancestors().map(|dir| dir.join("node_modules/.bin"));
     let path = env::join_paths(programs.chain(env::split_paths(&env::var_os("PATH")?))).ok()?;
-    let mut command = Command::new("sh");
-    command.args(["-c", &line]).current_dir(dir).env("PATH", path);
+    let mut command = Shell::NATIVE.command(&in_line(Shell::NATIVE, &line).ok()?);
+    command.current_dir(dir).env("PATH", path);
     command.env("NODE_RUN_SCRIPT_NAME", name);
     command.env("NODE_RUN_PACKAGE_JSON_PATH", dir.join("package.json"));
     Some(command)
@@ -154,13 +159,17 @@ fn bun_script(words: &[String], cwd: &Path) -> Option<Command> {
     let ((name, arguments), (dir, package)) =
         (rest.split_first()?, PackageJson::nearest_with_dir(cwd)?);
     let stage = |name: &str, arguments| {
-        let (event, line) = (shell::join([name]), script_line(&package, name, arguments)?);
+        let event = Shell::Posix.join(&[name]);
+        let line = script_line(Shell::Posix, &package, name, arguments)?;
         Some(format!("(export npm_lifecycle_event={event}; {line}\n)"))
     };
     let own = Some(stage(name, without_separator(arguments))?);
     let stages = [stage(&format!("pre{name}"), &[]), own, stage(&format!("post{name}"), &[])];
-    let line = in_line(&Vec::from_iter(stages.into_iter().flatten()).join(" && ")).ok()?;
-    let shell = if which::which("bash").is_ok() { "bash" } else { "sh" };
+    let line =
+        in_line(Shell::Posix, &Vec::from_iter(stages.into_iter().flatten()).join(" && ")).ok()?;
+    // On Windows `bash` may be the way into a Linux.
+    let shells = if cfg!(windows) { &["sh"][..] } else { &["bash", "sh"] };
+    let shell = *shells.iter().find(|shell| which::which(shell).is_ok())?;
     let mut command = process::command(bun);
     command.args([shell, "-c", &line]).current_dir(dir);
     Some(command)

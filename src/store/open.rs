@@ -96,6 +96,7 @@ fn connect(path: &Path, access: Access) -> Result<Connection> {
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
     connection.pragma_update(None, "cache_size", -CACHE_KIBIBYTES)?;
     if version < MIGRATIONS.len() {
+        #[cfg(unix)]
         make_private(path);
         enable_wal(&connection)?;
         migrate(&mut connection)?;
@@ -112,8 +113,8 @@ fn create_private(path: &Path) -> std::io::Result<()> {
 }
 
 /// For a store that an older Shipgate made readable to all.
+#[cfg(unix)]
 fn make_private(path: &Path) {
-    #[cfg(unix)]
     if let Err(error) =
         fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
     {

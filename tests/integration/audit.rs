@@ -270,7 +270,8 @@ fn a_change_cannot_excuse_itself_in_the_baseline() {
             p.write("shipgate.baseline", format!("# shipgate baseline 2\n{frozen}{end}"));
             p.commit();
         }
-        let audit = |more| p.cli(&format!("audit --base HEAD~1 --baseline shipgate.baseline {more}"));
+        let audit =
+            |more| p.cli(&format!("audit --base HEAD~1 --baseline shipgate.baseline {more}"));
         assert_eq!([audit("").status, audit("--accept gate_changed").status], [4, 0], "{added}");
     }
 }

@@ -199,6 +199,7 @@ fn copilot_and_cursor_get_answers_that_they_read() {
     }
 }
 
+#[cfg(unix)]
 const HOOK_FILES: [(&str, &str); 5] = [
     ("claude", ".claude/settings.json"),
     ("codex", ".codex/hooks.json"),

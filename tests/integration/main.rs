@@ -33,3 +33,5 @@ mod runs;
 mod store;
 mod support;
 mod turns;
+#[cfg(windows)]
+mod windows;

@@ -5,7 +5,7 @@ use std::{fs, thread};
 
 use serde_json::json;
 
-use crate::support::{BINARY, Client, Library, Project, Reply, Wire, fixture, junit, numbered};
+use crate::support::{Library, Project, Reply, Wire, fixture, junit, numbered};
 
 #[test]
 fn a_kill_loses_nothing_acknowledged_and_leaves_no_half_run() {
@@ -89,8 +89,8 @@ fn a_full_disk_changes_nothing() {
     p.test("due");
     let before = fs::read(p.store()).unwrap();
     let mut limited = p.command("sh");
-    limited.args(["-c", "ulimit -f 600 && exec \"$0\"", BINARY]);
-    let server = Client::start(limited);
+    limited.args(["-c", "ulimit -f 600 && exec \"$0\"", crate::support::BINARY]);
+    let server = crate::support::Client::start(limited);
     let large = p.write("out/large.xml", junit(&numbered(30_000, "")));
     assert!(
         server.refuses("store_error", "testrun.import", json!({"paths": [large]})).contains("room")

@@ -49,7 +49,9 @@ const NO_USE_OF_PYTEST: Sign =
 /// pytest runs what was written for unittest and finds more of it, so it is preferred if it is there.
 const ONLY_UNITTEST: Sign = All(&[
     Not(&Installed("pytest")),
-    Not(&FileAbove(".venv/bin/pytest venv/bin/pytest")),
+    Not(&FileAbove(
+        ".venv/bin/pytest venv/bin/pytest .venv/Scripts/pytest.exe venv/Scripts/pytest.exe",
+    )),
     Text("**/test*.py", &["import unittest", "from unittest import"]),
     NO_USE_OF_PYTEST,
 ]);

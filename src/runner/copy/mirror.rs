@@ -46,7 +46,9 @@ pub fn update(
     stamps: &Path,
     left_out: &[PathBuf],
 ) -> Result<(), CopyError> {
-    let entries = list(from, to, left_out)?;
+    let mut entries = list(from, to, left_out)?;
+    // On Windows a link is made from what it leads to.
+    entries.sort_by_key(|(_, entry)| matches!(entry, Entry::Link(_)));
     fs::create_dir_all(to)?;
     remove_others(to, &entries.iter().map(|(path, entry)| (path.as_path(), entry)).collect())?;
     let known = fs::read(stamps).unwrap_or_default();

@@ -57,7 +57,7 @@ impl Redirection {
         let target = Path::new(&self.copy).join("target").into_os_string();
         // The user's Python environment is shared, and must not be pointed at the copy. tox and nox
         // install into environments of their own.
-        let installs_apart = line.split([' ', '/']).any(|word| matches!(word, "tox" | "nox"));
+        let installs_apart = line.split([' ', '/', '\\']).any(|word| matches!(word, "tox" | "nox"));
         let set = [
             ("PYTHONPATH", python_path),
             ("CARGO_TARGET_DIR", Some(target.clone())),

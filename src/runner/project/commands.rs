@@ -9,7 +9,8 @@ use super::signs::{is_installed, shows};
 use crate::model::runner::{Ecosystem, RUNNERS, Runner, Sign};
 use crate::runner::own_settings::read;
 use crate::runner::package_json::PackageJson;
-use crate::runner::{command, recipes, shell};
+use crate::runner::shell::Shell;
+use crate::runner::{command, recipes};
 
 pub struct Found {
     pub command: String,
@@ -86,7 +87,7 @@ fn composer_script(package: &Package) -> Option<String> {
     let manifest: serde_json::Value = serde_json::from_str(&text?).ok()?;
     let script = manifest.get("scripts")?.get("test")?;
     let line = script.as_str().unwrap_or_default().trim_start_matches("@php ");
-    match &shell::commands(line)[..] {
+    match &Shell::NATIVE.commands(line)[..] {
         [only] if command::recognise(&only.words).is_some() => Some(launched(package, line)),
         _ => is_installed("composer").then(|| "composer test".to_owned()),
     }
@@ -133,14 +134,16 @@ fn python(package: &Package, arguments: &str) -> String {
         return format!("{manager} run python {arguments}");
     }
     let needed = if arguments == "-m pytest" { "pytest" } else { "python" };
-    let in_environment = |dir| package.above(&format!("{dir}/bin/{needed}"));
+    let programs = if cfg!(windows) { "Scripts" } else { "bin" };
+    let file = format!("{needed}{}", std::env::consts::EXE_SUFFIX);
+    let in_environment = |dir| package.above(&format!("{dir}/{programs}/{file}"));
     if let Some(program) = [".venv", "venv"].into_iter().find_map(in_environment) {
-        return format!("{}python {arguments}", program.trim_end_matches(needed));
+        return format!("{}python {arguments}", program.trim_end_matches(&file));
     }
     let folder_of = |program| Some(which::which(program).ok()?.parent()?.to_owned());
     let folder = folder_of(needed);
     let python =
-        ["python3", "python"].into_iter().find(|it| folder.is_none() || folder_of(it) == folder);
+        command::PYTHONS.into_iter().find(|it| folder.is_none() || folder_of(it) == folder);
     python.map_or(needed.to_owned(), |python| format!("{python} {arguments}"))
 }
 

@@ -1,15 +1,19 @@
 //! Starts processes, passes signals on to them, and leaves none behind.
 
-use std::io::{self, ErrorKind, Read, Write};
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+pub use self::system::Interrupts;
+use self::system::Members;
 
 /// How often a silent command is checked on.
 const TICK: Duration = Duration::from_millis(50);
@@ -18,35 +22,10 @@ const LEFTOVER_GRACE: Duration = Duration::from_secs(1);
 /// How long an interrupted command has to tidy up.
 const INTERRUPT_GRACE: Duration = Duration::from_secs(10);
 
-/// Leads the process group, and sends it each signal that is named on its input. The input also
-/// ends when this process is killed outright or hung up on. The leader then deletes the run's files.
-const GROUP_LEADER: &str = "trap '' HUP INT TERM
-    while read -r signal; do kill -s \"$signal\" 0; done
-    kill -s TERM 0; rm -rf \"$1\"; sleep 2; rm -rf \"$1\"; kill -s KILL 0";
-
-/// Ctrl-C and SIGTERM. They end this process as usual, except while they are held.
-pub struct Interrupts {
-    is_released: Arc<AtomicBool>,
-    pending: Arc<AtomicUsize>,
-}
-
-impl Interrupts {
-    pub fn catch() -> io::Result<Self> {
-        let caught = Self { is_released: Arc::new(true.into()), pending: Arc::default() };
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_conditional_default(signal, caught.is_released.clone())?;
-            signal_hook::flag::register_usize(signal, caught.pending.clone(), signal as usize)?;
-        }
-        Ok(caught)
-    }
-
-    fn hold(&self, is_held: bool) {
-        self.is_released.store(!is_held, Ordering::SeqCst);
-    }
-
-    fn take(&self) -> Option<i32> {
-        Some(self.pending.swap(0, Ordering::SeqCst) as i32).filter(|&signal| signal != 0)
-    }
+#[derive(Clone, Copy)]
+enum Signal {
+    Interrupt,
+    Terminate,
 }
 
 /// Finishes the work before an interrupt takes effect. The processes that it waits for are in the
@@ -55,7 +34,7 @@ pub fn outlasting_interrupts<T>(work: impl FnOnce() -> io::Result<T>) -> io::Res
     let interrupts = Interrupts::catch()?;
     interrupts.hold(true);
     let done = work();
-    interrupts.take().map(signal_hook::low_level::emulate_default_handler).transpose()?;
+    interrupts.take().map(system::die_of).transpose()?;
     done
 }
 
@@ -77,31 +56,26 @@ pub enum Ending {
 
 /// A command and all that it starts. Dropping it kills what is left of them.
 pub struct Group<'a> {
-    leader: Child,
+    members: Members,
     interrupts: &'a Interrupts,
     /// The first signal that was passed on, and when.
-    interruption: Option<(i32, Instant)>,
+    interruption: Option<(Signal, Instant)>,
     limits: Option<Limits>,
     started: Instant,
     overdue: Option<Ending>,
 }
 
 impl<'a> Group<'a> {
-    pub fn around(
-        command: &mut Command,
+    /// `files` are the run's, to be deleted if this process is killed.
+    pub fn new(
         files: &Path,
         interrupts: &'a Interrupts,
         limits: Option<Limits>,
     ) -> io::Result<Self> {
-        let mut leader = Command::new("sh");
-        leader.args(["-c", if cfg!(unix) { GROUP_LEADER } else { "" }, "sh"]).arg(files);
-        leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        join_group(&mut leader, 0);
-        let leader = spawn(&mut leader)?;
-        join_group(command, leader.id());
+        let members = Members::new(files)?;
         interrupts.hold(true);
         Ok(Self {
-            leader,
+            members,
             interrupts,
             interruption: None,
             limits,
@@ -120,37 +94,35 @@ impl<'a> Group<'a> {
         let late = (self.started.elapsed() > total).then_some(Ending::Late);
         if let Some(ending) = late.or((last_output.elapsed() > silence).then_some(Ending::Silent)) {
             self.overdue.get_or_insert(ending);
-            self.send("KILL");
+            self.members.kill();
         }
     }
 
     fn pass_on_interrupts(&mut self) {
         if let Some(signal) = self.interrupts.take() {
             self.interruption.get_or_insert((signal, Instant::now()));
-            self.send(if signal == SIGINT { "INT" } else { "TERM" });
+            self.members.ask(signal);
         } else if self.interruption.is_some_and(|(_, at)| at.elapsed() > INTERRUPT_GRACE) {
-            self.send("KILL");
+            self.members.kill();
         }
     }
 
-    /// Asks what has outlived the command to end. Returns how long it may take.
-    fn wind_down(&mut self) -> Duration {
-        if !matches!(self.interruption, Some((SIGTERM, _))) {
-            self.send("TERM");
+    /// Asks what has outlived the command to end.
+    fn wind_down(&mut self) {
+        if !matches!(self.interruption, Some((Signal::Terminate, _))) {
+            self.members.ask(Signal::Terminate);
         }
+    }
+
+    /// How long that may take. On Windows the command can end before its Ctrl-C is noticed here.
+    fn grace(&self) -> Duration {
         if self.interruption.is_some() { INTERRUPT_GRACE } else { LEFTOVER_GRACE }
-    }
-
-    fn send(&mut self, signal: &str) {
-        // This fails only once the group is dead.
-        let _ = self.leader.stdin.as_ref().map(|mut input| writeln!(input, "{signal}"));
     }
 }
 
 impl Drop for Group<'_> {
     fn drop(&mut self) {
-        self.send("KILL");
-        let _ = self.leader.wait();
+        self.members.kill();
         self.interrupts.hold(false);
     }
 }
@@ -166,7 +138,11 @@ pub fn stream(
         Exited(io::Result<ExitStatus>),
     }
     let (mut output, input) = io::pipe()?;
-    let mut child = spawn(command.stderr(input.try_clone()?).stdout(input))?;
+    command.stderr(input.try_clone()?).stdout(input);
+    let mut child = match &group {
+        Some(group) => group.members.spawn(&mut command).map_err(|it| not_started(&command, it)),
+        None => spawn(&mut command),
+    }?;
     // It holds the pipe's other end.
     drop(command);
     let (sender, events) = mpsc::sync_channel(256);
@@ -183,15 +159,18 @@ pub fn stream(
     let mut ended: Option<(ExitStatus, Instant)> = None;
     let mut last_output = Instant::now();
     loop {
-        let left = ended.map_or(TICK, |(_, last)| last.saturating_duration_since(Instant::now()));
+        let grace = group.as_deref().map_or(LEFTOVER_GRACE, Group::grace);
+        let left = ended.map_or(TICK, |(_, at)| grace.saturating_sub(at.elapsed()));
         match events.recv_timeout(left.min(TICK)) {
             Ok(Event::Output(bytes)) => {
                 last_output = Instant::now();
                 sink(&bytes)?;
             }
             Ok(Event::Exited(status)) => {
-                let grace = group.as_mut().map_or(LEFTOVER_GRACE, |group| group.wind_down());
-                ended = Some((status?, Instant::now() + grace));
+                if let Some(group) = &mut group {
+                    group.wind_down();
+                }
+                ended = Some((status?, Instant::now()));
             }
             Err(RecvTimeoutError::Timeout) if !left.is_zero() => {}
             Err(_) => return Ok(exit_code(ended.ok_or(ErrorKind::UnexpectedEof)?.0)),
@@ -207,16 +186,26 @@ pub fn stream(
 
 /// A program and its arguments, with no shell between.
 pub fn command(words: &[String]) -> Command {
-    let mut command = Command::new(words.first().map_or("", String::as_str));
+    let mut command = Command::new(program(words.first().map_or("", String::as_str)));
     command.args(words.iter().skip(1));
     command
 }
 
+/// By itself Windows would find only `npm.exe` for `npm`, and not `npm.cmd`.
+fn program(name: &str) -> OsString {
+    // As in cmd, the current folder comes first, so that `gradlew` is the project's.
+    let find = || which::which(Path::new(".").join(name)).or_else(|_| which::which(name)).ok();
+    let found = cfg!(windows).then(find).flatten();
+    found.map_or_else(|| name.into(), OsString::from)
+}
+
 pub fn spawn(command: &mut Command) -> io::Result<Child> {
-    command.spawn().map_err(|error| {
-        let program = command.get_program().display();
-        io::Error::new(error.kind(), format!("{program} could not be started: {error}"))
-    })
+    command.spawn().map_err(|error| not_started(command, error))
+}
+
+fn not_started(command: &Command, error: io::Error) -> io::Error {
+    let program = command.get_program().display();
+    io::Error::new(error.kind(), format!("{program} could not be started: {error}"))
 }
 
 /// As a shell gives it: death by a signal is 128 and the signal's number.
@@ -227,13 +216,3 @@ pub fn exit_code(status: ExitStatus) -> i32 {
     }
     status.code().unwrap_or(1)
 }
-
-/// 0 is a new group.
-#[cfg(unix)]
-fn join_group(command: &mut Command, leader: u32) {
-    std::os::unix::process::CommandExt::process_group(command, leader.cast_signed());
-}
-
-/// Windows gives Ctrl-C to every process of the console by itself.
-#[cfg(not(unix))]
-fn join_group(_: &mut Command, _: u32) {}
