@@ -14,12 +14,13 @@ fn kind(schema: &Value) -> String {
     };
     match schema["type"].as_str() {
         None => listed(&schema["anyOf"], kind),
+        Some("array") if schema["items"]["type"] == "string" => "list".to_owned(),
         Some("array") => format!("list of {}", kind(&schema["items"])),
         Some("object") if schema["properties"].is_object() => {
             format!("`{{{}}}`", fields(schema).map(|(name, _)| name).collect::<Vec<_>>().join(", "))
         }
         Some(_) if schema["enum"].is_array() => {
-            listed(&schema["enum"], |word| format!("`{}`", word.text()))
+            listed(&schema["enum"], |word| format!("`{}`", word.text())).replace(" or ", ", ")
         }
         Some(simple) => simple.to_owned(),
     }
@@ -38,18 +39,13 @@ fn fields(schema: &Value) -> impl Iterator<Item = (String, &Value)> {
 
 fn section(tool: &Tool) -> String {
     let row = |(name, field): (String, &Value)| {
-        format!(
-            "| `{name}` | {} | {} |\n",
-            kind(field),
-            field["description"].as_str().unwrap_or_default().replace('*', "`*`")
-        )
+        let kind = Some(kind(field)).filter(|kind| kind != "string").map(|it| format!(" ({it})"));
+        let about = field["description"].as_str().map(|it| format!(": {}", it.replace('*', "`*`")));
+        format!("- `{name}`{}{}\n", kind.unwrap_or_default(), about.unwrap_or_default())
     };
     let rows: String = fields(&tool.schema_as_json_value()).map(row).collect();
     let description = tool.description.as_ref().unwrap();
-    format!(
-        "### `{}`\n\n{description}\n\n| argument | type | |\n|---|---|---|\n{rows}\n",
-        tool.name
-    )
+    format!("### `{}`\n\n{description}\n\n{rows}\n", tool.name)
 }
 
 #[test]

@@ -11,7 +11,8 @@ mod snapshots;
 
 pub use rule::Rule;
 
-/// The steps of docs/buckets.md.
+/// Firm wording comes before loose, so that `expected "timeout"` is an assertion and not a timeout.
+/// A new kind of message goes into `samples.txt` too.
 const STEPS: [&[Rule]; 14] = [
     setup::NEVER_STARTED,
     assertions::EXPECTED_ERRORS,

@@ -11,7 +11,6 @@ use crate::grade::proof::record::{OldFailure, Proof, ProofState, Reason};
 use crate::grade::proof::summary::Summary;
 use crate::model::error::Result;
 use crate::model::ids::Suite;
-use crate::model::text::count;
 use crate::ops::observed::Observed;
 use crate::store::Tx;
 use crate::worktree::Worktree;
@@ -64,16 +63,14 @@ impl BranchProofs {
         }
         let base = branch.base.base.commit.as_ref().map_or("", |commit| commit.short());
         let some = match steps.len() as u64 - without {
-            0 => "No proof is stored for this branch.".to_owned(),
+            0 => "No proof is stored.".to_owned(),
             with => {
                 self.summary.untried = None;
-                let (with, all) = (count(with, "step"), steps.len());
-                format!(
-                    "These proofs are of {with} out of {all}, each as it was then, and none is of the whole branch."
-                )
+                format!("Only single commits were tried, {with} of {}.", steps.len())
             }
         };
-        self.missing = Some(format!("{some} `shipgate run --prove --base {base}` makes one."));
+        self.missing =
+            Some(format!("{some} `shipgate run --prove --base {base}` tries the whole branch."));
         Ok(())
     }
 
