@@ -140,7 +140,10 @@ pub fn inventory(specs: &[&str]) -> Inventory {
     for test in specs.iter().map(|spec| outline(spec)) {
         files.entry(test.name.file.clone()).or_default().push(test);
     }
-    let file = |(path, tests)| TestFile { path, outline: FileOutline { tests, is_whole: true } };
+    let file = |(path, tests)| TestFile {
+        path,
+        outline: FileOutline { tests, subclasses: Vec::new(), is_whole: true },
+    };
     files.into_iter().map(file).collect()
 }
 

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::outline::{FileOutline, Skip, TestName, TestOutline};
+use super::outline::{FileOutline, Skip, Subclass, TestName, TestOutline};
 use super::term::{Digest, Form, State, Term, TermPool, digest};
 use super::text::{head, one_line};
 
@@ -95,7 +95,15 @@ pub struct FileFacts {
 impl FileFacts {
     pub fn outline(&self) -> FileOutline {
         let tests = self.tests.iter().map(|test| test.outline.clone()).collect();
-        FileOutline { tests, is_whole: self.unparsed.is_empty() }
+        FileOutline { tests, subclasses: self.subclasses(), is_whole: self.unparsed.is_empty() }
+    }
+
+    pub fn subclasses(&self) -> Vec<Subclass> {
+        let subclass = |class: &Class| Subclass {
+            name: class.name.clone(),
+            parents: class.parents.iter().map(|parent| parent.name.clone()).collect(),
+        };
+        self.classes.iter().filter(|class| !class.parents.is_empty()).map(subclass).collect()
     }
 }
 

@@ -48,10 +48,18 @@ pub struct TestOutline {
     pub skip: Skip,
 }
 
+/// A class that extends others, and so may inherit tests.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subclass {
+    pub name: String,
+    pub parents: Vec<String>,
+}
+
 /// The tests that can be read in one file. The default is that of a file that cannot be read at all.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileOutline {
     pub tests: Vec<TestOutline>,
+    pub subclasses: Vec<Subclass>,
     /// All of the file parsed, so that a test which is not listed is not there.
     pub is_whole: bool,
 }

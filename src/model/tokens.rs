@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::outline::TestOutline;
+use super::outline::{Subclass, TestOutline};
 
 #[derive(Clone, Debug)]
 pub struct Token {
@@ -19,6 +19,7 @@ pub struct TestLayout {
     pub imports: Vec<u64>,
     /// Each with the digest of its source.
     pub tests: Vec<(TestOutline, u64)>,
+    pub subclasses: Vec<Subclass>,
     pub surroundings: Vec<Surrounding>,
 }
 

@@ -87,7 +87,8 @@ fn collect(language: &Tokens, node: Syntax, depth: usize, is_import: bool, out: 
 
 /// None for a file that cannot be read whole.
 pub fn test_layout(file: &Arc<SourceFile>) -> Option<TestLayout> {
-    let mut tests = follow(&Module::read(file).ok()?, &[]).ok()?.tests;
+    let facts = follow(&Module::read(file).ok()?, &[]).ok()?;
+    let (subclasses, mut tests) = (facts.subclasses(), facts.tests);
     tests.sort_by_key(|test| test.declaration.bytes.start);
     let (language, parsed) = parse(file).ok().filter(|(_, parsed)| !parsed.root().has_error())?;
     let mut sorter = Sorter {
@@ -95,6 +96,7 @@ pub fn test_layout(file: &Arc<SourceFile>) -> Option<TestLayout> {
         spans: tests.iter().map(|test| test.declaration.bytes.clone()).collect(),
         layout: TestLayout {
             tests: tests.into_iter().map(|test| (test.outline, 0)).collect(),
+            subclasses,
             ..TestLayout::default()
         },
         marks: Vec::new(),

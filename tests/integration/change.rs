@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Library, Reply};
+use crate::support::{Library, Project, Reply};
 
 const FINE: &str = "tests.test_fine::test_fine";
 
@@ -381,4 +381,28 @@ fn the_tests_that_parse_are_required_beside_a_piece_that_does_not() {
     assert_eq!(p.run().standing(), "ready");
     p.tests("fine", &tests(&["fine", "cap", "grace", "waiver"]));
     assert_ne!(p.run_only("due fine cap grace hold renew").standing(), "ready");
+}
+
+#[test]
+fn an_inherited_test_is_known_by_the_classes_that_run_it() {
+    let mixin = |check: &str| {
+        format!(
+            "class LoanMixin:\n    def test_due(self):\n        assert self.loan().due {check}\n"
+        )
+    };
+    let class = |name: &str| format!("class Test{name}(LoanMixin):\n    loan = {name}\n");
+    let own = "class TestHold:\n    def test_hold(self):\n        assert hold() == 3\n";
+    let (hold, book) =
+        ("tests.test_loans.TestHold.test_hold", "tests.test_loans.TestBook.test_due");
+    let film = "tests.test_films.TestFilm.test_due";
+    let p = Project::new();
+    let write_loans = |check| p.write("tests/test_loans.py", mixin(check) + &class("Book") + own);
+    write_loans("== 21");
+    p.write("tests/test_films.py", format!("from .test_loans import LoanMixin\n{}", class("Film")));
+    p.commit();
+    assert_eq!(p.test(&format!("{hold} {book} {film}")).standing(), "ready");
+
+    write_loans("== 28");
+    assert_eq!(p.test(&format!("{hold} {book}")).standing(), "partial_run");
+    assert_eq!(p.test(&format!("{hold} {book} {film}")).standing(), "ready");
 }

@@ -1,5 +1,6 @@
 //! Which tests the sources define, and which of them each case belongs to.
 
+mod inherited;
 pub mod tie;
 
 use foldhash::{HashMap, HashMapExt, HashSet};
@@ -38,6 +39,7 @@ impl FileKey {
 /// Where a case was defined when it last ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Definition {
+    /// For an inherited test, that of the class which inherits it.
     pub file: FileKey,
     /// None if its id names a file, but none of the tests that can be read there.
     pub test: Option<TestKey>,
@@ -62,8 +64,9 @@ pub struct Inventory {
 impl FromIterator<TestFile> for Inventory {
     fn from_iter<I: IntoIterator<Item = TestFile>>(files: I) -> Self {
         let mut inventory = Self::default();
-        let may_have_tests =
-            |file: &TestFile| !file.outline.is_whole || !file.outline.tests.is_empty();
+        let may_have_tests = |TestFile { outline, .. }: &TestFile| {
+            !outline.is_whole || !outline.tests.is_empty() || !outline.subclasses.is_empty()
+        };
         for file in files.into_iter().filter(may_have_tests) {
             let key = FileKey::of(&file.path);
             for (position, test) in file.outline.tests.iter().enumerate() {
@@ -164,6 +167,12 @@ impl<'a> CaseSources<'a> {
     /// Whether the case's test is still there under its own name.
     pub fn is_defined(&self, case: CaseNo) -> bool {
         self.test_of(case).is_some_and(|test| self.inventory.test(test).is_some())
+    }
+
+    /// Whether the case's test is written in the file that runs it, and not inherited from another.
+    pub fn is_written_in_place(&self, case: CaseNo) -> bool {
+        let test = self.test_of(case).and_then(|test| self.inventory.test(test));
+        test.is_none_or(|test| self.file_of(case) == Some(FileKey::of(&test.name.file)))
     }
 
     /// Whether the case's test is still there, and not switched off.

@@ -8,7 +8,7 @@ use std::cmp::{Ordering, Reverse};
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
-use super::{Definition, FileKey, Inventory, TestKey};
+use super::{Definition, FileKey, Inventory, TestKey, inherited};
 use crate::model::case::CaseId;
 use crate::model::names::{extension, file_name};
 use crate::model::outline::TestOutline;
@@ -59,13 +59,13 @@ struct Score {
 
 impl<'a> Index<'a> {
     pub fn new(inventory: &'a Inventory) -> Self {
-        let candidates: Vec<_> = inventory
-            .tests()
-            .flat_map(|(key, test)| {
-                let titles = [&test.name.name].into_iter().chain(&test.display_name);
-                titles.map(move |title| Candidate::new(key, test, title))
-            })
-            .collect();
+        let own = inventory.tests().flat_map(|(key, test)| {
+            Candidate::all(key, test, &test.name.file, test.name.scopes.iter().map(String::as_str))
+        });
+        let inherited = inherited::all(inventory).into_iter();
+        let inherited =
+            inherited.flat_map(|it| Candidate::all(it.key, it.test, it.file, [it.class]));
+        let candidates: Vec<_> = own.chain(inherited).collect();
         let mut counts = HashMap::<&str, usize>::new();
         for word in candidates.iter().flat_map(|candidate| &candidate.name) {
             *counts.entry(word).or_default() += 1;
@@ -151,15 +151,22 @@ impl<'a> Id<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    fn new(key: TestKey, test: &'a TestOutline, title: &'a str) -> Self {
-        Self {
+    /// One for each title of a test that runs in this file and these scopes.
+    fn all(
+        key: TestKey,
+        test: &'a TestOutline,
+        file: &'a str,
+        scopes: impl IntoIterator<Item = &'a str>,
+    ) -> impl Iterator<Item = Self> {
+        let scopes: Vec<_> = scopes.into_iter().flat_map(fixed_words).collect();
+        [&test.name.name].into_iter().chain(&test.display_name).map(move |title| Self {
             key,
-            path: Path::new(&test.name.file),
-            scopes: test.name.scopes.iter().flat_map(|scope| fixed_words(scope)).collect(),
+            path: Path::new(file),
+            scopes: scopes.clone(),
             title,
             name: fixed_words(title).collect(),
             has_placeholders: title.split_whitespace().any(is_placeholder),
-        }
+        })
     }
 
     fn score(&self, id: &Id) -> Option<Score> {
@@ -321,7 +328,9 @@ fn words_with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::grade::definitions::TestFile;
     use crate::grade::testing::{inventory, test_key};
+    use crate::model::outline::Subclass;
 
     const TESTS: [&str; 22] = [
         "tests/test_loans.py|test_fine",
@@ -397,6 +406,36 @@ mod tests {
         ] {
             assert_eq!(tied(id).and_then(|found| found.test), Some(test_key(TESTS[test])), "{id}");
         }
+    }
+
+    #[test]
+    fn an_inherited_test_is_tied_in_the_file_of_the_class_that_runs_it() {
+        let tests = [
+            "a/base.py|Base|test_x",
+            "a/base.py|Base|test_y",
+            "b/base.py|Base|test_x",
+            "a/test_b.py|Middle|test_y",
+            "a/test_b.py|Other|test_x",
+        ];
+        let files = inventory(&tests);
+        let with_classes = |mut file: TestFile| {
+            let classes = [("Middle", "Base"), ("Leaf", "Middle"), ("Loop", "Loop")];
+            let class = |(name, parent): (&str, &str)| Subclass {
+                name: name.to_owned(),
+                parents: vec![parent.to_owned()],
+            };
+            if file.path == "a/test_b.py" {
+                file.outline.subclasses = classes.map(class).into();
+            }
+            file
+        };
+        let inventory: Inventory = files.files().cloned().map(with_classes).collect();
+        let tie = |id| Index::new(&inventory).tie(&CaseId::new(id));
+        for (id, test) in [("a.test_b.Leaf::test_x", 0), ("a.test_b.Leaf::test_y[1]", 3)] {
+            let test = Some(test_key(tests[test]));
+            assert_eq!(tie(id), Some(Definition { file: FileKey::of("a/test_b.py"), test }));
+        }
+        assert_eq!(tie("a.test_b.Loop::test_x"), None);
     }
 
     #[test]

@@ -70,6 +70,7 @@ pub fn old_inventory(now: &Inventory, change: &Change) -> Inventory {
     for (path, tests) in change.files.iter().filter_map(|it| Some((&it.path, it.tests.as_ref()?))) {
         let read = tests.layouts.as_ref().map(|[before, _]| FileOutline {
             tests: before.tests.iter().map(|(test, _)| test.clone()).collect(),
+            subclasses: before.subclasses.clone(),
             is_whole: true,
         });
         match tests.old {

@@ -84,6 +84,7 @@ fn only_added_tests_and_their_own_fixtures_reach_no_old_test() {
                 .iter()
                 .map(|&(name, text)| (outline(&format!("f|{name}")), text))
                 .collect(),
+            subclasses: Vec::new(),
             surroundings: around
                 .iter()
                 .map(|&(digest, at)| Surrounding { digest, among: at.map(|at| at..at + 1) })

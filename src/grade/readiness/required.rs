@@ -180,7 +180,9 @@ impl ContentFacts<'_> {
             }
         }
         let files_that_ran = sources.by_file(&results.all());
-        for (file, cases) in sources.by_file(&(absent - &sources.with_known_test)) {
+        let is_inherited = |case: &_| !sources.is_written_in_place(*case);
+        let inherited: CaseSet = absent.iter().filter(is_inherited).collect();
+        for (file, cases) in sources.by_file(&((absent - &sources.with_known_test) | &inherited)) {
             if sources.inventory.file(file).is_some() && !files_that_ran.contains_key(&file) {
                 gaps.missing |= &cases;
             }
