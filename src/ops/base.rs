@@ -301,7 +301,8 @@ impl FoundBase {
         commits
     }
 
-    fn part_left_by(
+    /// See [`ReadyCommit::uncommitted_part`].
+    pub fn part_left_by(
         &self,
         worktree: &Worktree,
         committed: &FileChanges,

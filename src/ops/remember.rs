@@ -11,6 +11,7 @@ use super::sources;
 use super::workspace::Workspace;
 use crate::grade::base::moving::BetweenTurns;
 use crate::grade::base::stored::{Base, BranchState, WorktreeState};
+use crate::grade::content::FileChange;
 use crate::grade::failures::failure::PastFailure;
 use crate::grade::stop;
 use crate::model::error::Result;
@@ -92,7 +93,21 @@ impl Observed {
             edited: if let Taken::Edited(files) = taken { Some(files) } else { None },
             committed: &self.base.committed(worktree),
         };
-        let (base, uncommitted) = (Base::at(worktree.head()), between.uncommitted_part());
+        // An agent's commit may be ready only with the tests that it left out, which can go astray.
+        let [committed, left_out] =
+            [between.committed, between.uncommitted].map(|it| between.agents(it));
+        let (base, uncommitted) =
+            if self.base.part_left_by(worktree, &committed, &left_out).is_some() {
+                after.worktree.taken_in_at = Some(self.context.at);
+                (Base::at(worktree.head()), between.uncommitted_part())
+            } else {
+                let part = between.part_beside_head();
+                let is_on_disk = |(path, change): &(&BString, &FileChange)| {
+                    worktree.content().version_of(path) == change.after
+                };
+                sources::keep_files(tx, worktree, part.iter().filter(is_on_disk).collect())?;
+                (self.base.base.clone(), part)
+            };
         let mut state = after.branch.take().unwrap_or_default();
         if (&base.commit, &uncommitted) != (&self.base.base.commit, &*self.base.uncommitted) {
             self.work.end(&mut after.failures);
@@ -100,7 +115,6 @@ impl Observed {
         }
         after.branch = Some(BranchState { base: Some(base), has_open_work: false, ..state });
         after.worktree.uncommitted = uncommitted.into();
-        after.worktree.taken_in_at = Some(self.context.at);
         after.open_findings.clear();
         self.save(tx, worktree, &before, &after)
     }

@@ -9,6 +9,7 @@ use super::compare::{Source, Tree};
 use crate::config::Config;
 use crate::grade::audit::Role;
 use crate::grade::base::earlier::{EarlierFile, EarlierFiles};
+use crate::grade::content::FileChange;
 use crate::model::error::Result;
 use crate::model::ids::{Commit, RunNo};
 use crate::source;
@@ -29,8 +30,16 @@ fn is_audited(config: &Config, path: &BString) -> bool {
 
 /// Saves the uncommitted files that the audit reads.
 pub fn keep(tx: &Tx, worktree: &Worktree) -> Result<()> {
+    keep_files(tx, worktree, worktree.audited_changes().iter().collect())
+}
+
+/// Saves the versions that these changes lead to, which must be the ones on the disk.
+pub fn keep_files(
+    tx: &Tx,
+    worktree: &Worktree,
+    mut files: Vec<(&BString, &FileChange)>,
+) -> Result<()> {
     let config = worktree.config();
-    let mut files: Vec<_> = worktree.audited_changes().iter().collect();
     files.sort_by_cached_key(|(path, _)| !is_test_side(config, path));
     let mut room = MAX_KEPT_BYTES;
     for (path, change) in files {

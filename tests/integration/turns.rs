@@ -48,6 +48,25 @@ fn the_persons_edits_are_taken_in_and_protected_committed_or_not() {
 }
 
 #[test]
+fn a_prompt_does_not_take_in_a_commit_whose_repair_is_uncommitted() {
+    let p = in_a_turn();
+    p.check("fine", "> 0");
+    p.commit();
+    p.check("fine", "== 500");
+    assert_eq!((p.run().standing(), stop(&p)), ("ready".to_owned(), Value::Null));
+    p.git("rm -q tests/test_renew.py");
+    p.git("commit -qm Person tests/test_renew.py");
+    prompt(&p);
+    p.edit_code();
+    assert_eq!(p.run().standing(), "ready");
+
+    p.git("switch -qc work");
+    p.commit();
+    p.git("switch -q main");
+    assert_eq!(p.run().findings("tests_weakened"), ["check_loosened"]);
+}
+
+#[test]
 fn the_persons_test_is_not_missed_on_a_branch_that_it_has_left() {
     let p = at_rest();
     p.tests("task", &Library::test_source("task", "hold", "> 6"));

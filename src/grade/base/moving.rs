@@ -81,6 +81,28 @@ impl BetweenTurns<'_> {
         };
         self.uncommitted.iter().filter_map(taken).collect()
     }
+
+    /// Those of these changes that an agent made before the last stop.
+    pub fn agents(&self, changes: &FileChanges) -> FileChanges {
+        let mut agents = changes.clone();
+        agents.retain(|path, _| self.edited.is_some_and(|edited| !edited.contains(path)));
+        agents
+    }
+
+    /// The uncommitted part that the base has if it keeps its commit. The person's files are in it,
+    /// even those that they have committed.
+    pub fn part_beside_head(&self) -> FileChanges {
+        let mut part = self.agents(self.of_the_base);
+        for path in self.edited.into_iter().flatten() {
+            let (committed, uncommitted) = (self.committed.get(path), self.uncommitted.get(path));
+            if let Some((first, last)) = committed.or(uncommitted).zip(uncommitted.or(committed))
+                && first.before != last.after
+            {
+                part.insert(path.clone(), FileChange { before: first.before, after: last.after });
+            }
+        }
+        part
+    }
 }
 
 #[cfg(test)]
@@ -136,5 +158,19 @@ mod tests {
         let edited = ["persons", "undone"].map(BString::from).into_iter().collect();
         assert_eq!(taken(Some(&edited)), changes("both:1>2 persons:0>1 repair:2>1"));
         assert_eq!(taken(None).len(), 4);
+    }
+
+    #[test]
+    fn a_base_that_keeps_its_commit_takes_the_persons_files_as_they_differ_from_it() {
+        let edited = ["both", "committed", "loose", "undone"].map(BString::from);
+        let between = BetweenTurns {
+            uncommitted: &changes("agents:2>1 both:2>3 loose:0>1 undone:2>1"),
+            of_the_base: &changes("earlier:0>1 undone:1>3"),
+            edited: Some(&edited.into_iter().collect()),
+            committed: &changes("agents:1>2 both:1>2 committed:1>0 undone:1>2"),
+        };
+        assert_eq!(between.agents(between.committed), changes("agents:1>2"));
+        let expected = changes("both:1>3 committed:1>0 earlier:0>1 loose:0>1");
+        assert_eq!(between.part_beside_head(), expected);
     }
 }

@@ -51,7 +51,7 @@ pub struct WorktreeState {
     pub branch: Option<Branch>,
     /// The uncommitted part of the base, which follows a switch of branch.
     pub uncommitted: Arc<FileChanges>,
-    /// When the person's files were last taken in.
+    /// When the person's files were last taken in, with their commits.
     pub taken_in_at: Option<Timestamp>,
     /// The content when an agent last stopped, or else when the person's files were taken in.
     pub last_stop: Option<ContentNo>,
