@@ -111,7 +111,12 @@ pub fn outline(spec: &str) -> TestOutline {
     let mut parts: Vec<_> =
         spec.trim_end_matches(['!', '?']).split('|').map(str::to_owned).collect();
     let (name, file) = (parts.pop().unwrap(), parts.remove(0));
-    TestOutline { name: TestName { file, scopes: parts, name }, display_name: None, line: 1, skip }
+    TestOutline {
+        name: TestName { file, scopes: parts, name },
+        display_names: Vec::new(),
+        line: 1,
+        skip,
+    }
 }
 
 pub fn test_key(spec: &str) -> TestKey {

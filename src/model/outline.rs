@@ -42,8 +42,8 @@ pub enum Skip {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestOutline {
     pub name: TestName,
-    /// What reports may call it instead, such as JUnit's `@DisplayName`.
-    pub display_name: Option<String>,
+    /// What reports may call it instead: JUnit's `@DisplayName`, or under tape a subtest's title.
+    pub display_names: Vec<String>,
     pub line: u32,
     pub skip: Skip,
 }

@@ -406,3 +406,23 @@ fn an_inherited_test_is_known_by_the_classes_that_run_it() {
     assert_eq!(p.test(&format!("{hold} {book}")).standing(), "partial_run");
     assert_eq!(p.test(&format!("{hold} {book} {film}")).standing(), "ready");
 }
+
+#[test]
+fn a_tape_test_is_known_by_its_subtests() {
+    let p = Project::new();
+    let write = |cap: u32| {
+        let check = |name, value| format!("t.equal({name}(60), {value}); t.end();");
+        let subtest = format!("t.test('capped', (t) => {{ {} }});", check("fine", cap));
+        let tests = format!(
+            "test('due', (t) => {{ {} }});\ntest('fine', (t) => {{ {subtest} }});",
+            check("due", 21)
+        );
+        p.write("test/loans.js", format!("const test = require('tape');\n{tests}\n"));
+    };
+    write(500);
+    p.commit();
+    assert_eq!(p.test("due capped").standing(), "ready");
+    write(600);
+    assert_ne!(p.test("due").standing(), "ready");
+    assert_eq!(p.test("due capped").standing(), "ready");
+}

@@ -111,7 +111,12 @@ fn inherited_test(class: &Class, test: &str) -> TestFacts {
     let file = declaration.file.path.clone();
     let name = TestName { file, scopes: vec![name.clone()], name: test.to_owned() };
     TestFacts {
-        outline: TestOutline { name, display_name: None, line: declaration.line, skip: Skip::None },
+        outline: TestOutline {
+            name,
+            display_names: Vec::new(),
+            line: declaration.line,
+            skip: Skip::None,
+        },
         collected: Collected::Yes,
         declaration: declaration.clone(),
         skipped_by: None,

@@ -159,7 +159,7 @@ impl<'a> Candidate<'a> {
         scopes: impl IntoIterator<Item = &'a str>,
     ) -> impl Iterator<Item = Self> {
         let scopes: Vec<_> = scopes.into_iter().flat_map(fixed_words).collect();
-        [&test.name.name].into_iter().chain(&test.display_name).map(move |title| Self {
+        [&test.name.name].into_iter().chain(&test.display_names).map(move |title| Self {
             key,
             path: Path::new(file),
             scopes: scopes.clone(),

@@ -98,9 +98,10 @@ impl<'c> Tracer<'c> {
     }
 
     fn declared_test(&self, test: &Titled) -> TestFacts {
-        let (name, display_name) = (self.test_name(&test.title), test.display_name.clone());
+        let (name, display_names) =
+            (self.test_name(&test.title), Vec::from_iter(test.display_name.clone()));
         TestFacts {
-            outline: TestOutline { name, display_name, line: test.span.line, skip: Skip::None },
+            outline: TestOutline { name, display_names, line: test.span.line, skip: Skip::None },
             collected: languages::collected(&self.module.file.path).max(Collected::IfConfigured),
             declaration: self.excerpt(test.span),
             skipped_by: None,
@@ -116,7 +117,9 @@ impl<'c> Tracer<'c> {
             tracer.open_function_scope(tracer.at.scope);
             if let Some((position, _)) = tracer.at.test.filter(|_| !test.title.is_empty()) {
                 let title = tracer.at.subtest.insert(test.title.as_str().into());
-                tracer.tests[position].subtests.push(Arc::clone(title));
+                let facts = &mut tracer.tests[position];
+                facts.subtests.push(Arc::clone(title));
+                facts.outline.display_names.extend(test.display_name.clone());
             }
             tracer.run_all(&test.marks);
             tracer.run(&test.body);

@@ -76,12 +76,14 @@ pub fn declaration(node: Syntax) -> Option<Code> {
     let body = position
         .map(|position| body(rest[position], &rest[position + 1..], table))
         .unwrap_or_default();
+    let title = match is_text {
+        true => literal::unescaped(literal::unquoted(title.text())),
+        false => title.text().to_owned(),
+    };
     let titled = Box::new(Titled {
-        title: if is_text {
-            literal::unescaped(literal::unquoted(title.text()))
-        } else {
-            title.text().to_owned()
-        },
+        // tape reports a subtest without its parent.
+        display_name: (is_subtest && is_text).then(|| title.clone()),
+        title,
         span,
         is_focused: has("only") || root.starts_with('f') || Code::named(&options, "only").is_some(),
         marks,
