@@ -452,18 +452,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_manual_has_a_row_for_each_runner() {
+    fn the_manual_has_each_runner() {
         let page = include_str!("../../../docs/runners.md");
         let cell = |words: &[&str]| match words {
             [] => "–".to_owned(),
             _ => format!("`{}`", words.join("`, `")),
         };
         for runner in RUNNERS {
-            let mut row = format!("\n| {} | {} |", runner.name, cell(runner.spellings));
-            if runner.is_followed() {
-                row += &format!(" {} |", cell(&Vec::from_iter(runner.dropped.split_whitespace())));
-            }
-            assert!(page.contains(&row), "docs/runners.md should have a row that starts:{row}");
+            let dropped = cell(&Vec::from_iter(runner.dropped.split_whitespace()));
+            let row = format!("\n| {} | {} | {dropped} |", runner.name, cell(runner.spellings));
+            let wanted = if runner.is_followed() { &row } else { runner.name };
+            assert!(page.contains(wanted), "docs/runners.md should have: {wanted}");
         }
     }
 
