@@ -127,6 +127,34 @@ mod tests {
     }
 
     #[test]
+    fn a_test_that_only_they_edited_is_not_edited_by_the_change() {
+        let edited = || Comparison { tests: vec![test_change(Some(FINE), FINE)], ..found(&[]) };
+        let is_edited = |their_change, since| {
+            let side = TheirSide { their_change, since, is_on_own_work: false };
+            without_others(edited(), &[side], |_| false).tests[0].is_edited
+        };
+        assert!(!is_edited(edited(), found(&[])));
+        assert!(is_edited(edited(), edited()) && is_edited(found(&[]), found(&[])));
+    }
+
+    #[test]
+    fn their_finding_of_another_kind_or_in_another_file_excuses_nothing() {
+        assert_eq!(
+            left(&[CheckLoosened], side(found(&[TestRemoved]), &[]), false),
+            [CheckLoosened]
+        );
+        let of_file = |file| {
+            let finding =
+                Finding { test_before: None, test_after: None, ..finding(TestRemoved, file) };
+            Comparison { findings: vec![finding], ..found(&[]) }
+        };
+        let count = |theirs| {
+            without_others(of_file("a|"), &[side(of_file(theirs), &[])], |_| false).findings.len()
+        };
+        assert_eq!([count("a|"), count("b|")], [0, 1]);
+    }
+
+    #[test]
     fn a_test_that_they_added_is_protected_and_one_that_we_removed_is_not() {
         let added = Comparison { tests: vec![test_change(None, FINE)], ..found(&[]) };
         assert_eq!(left(&[], side(added, &[TestRemoved]), false), [TestRemoved]);

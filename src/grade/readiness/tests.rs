@@ -2,19 +2,21 @@
 
 use proptest::prelude::*;
 
-use super::findings::FindingFacts;
+use super::findings::{FindingFacts, retired_by};
 use super::*;
 use crate::grade::arrival::{self, Arrival};
 use crate::grade::audit::{Comparison, Effect, Finding, FindingKind};
 use crate::grade::content::FileList;
 use crate::grade::content_results::{ContentResults, FreshResults, IncomingResults};
-use crate::grade::definitions::{CaseSources, Definitions, Inventory};
+use crate::grade::definitions::{CaseSources, Definitions, FileKey, Inventory};
 use crate::grade::freshness::Staleness;
+use crate::grade::proof::record::{Escape, OldFailure, OtherCheckout, Place, Proof, Reason};
 use crate::grade::since_run::{EarlierRuns, SinceRun};
 use crate::grade::testing::{
     at, definitions, files, finding, inventory, results, seeded, set, test_change, work,
 };
-use crate::model::case_set::CaseSet;
+use crate::model::case::CaseId;
+use crate::model::case_set::{CaseNo, CaseSet};
 use crate::model::ids::{CriterionId, FindingId, Label, RunNo};
 
 const TESTS: [&str; 4] = ["t/a.py|due", "t/a.py|fine", "t/a.py|hold", "t/b.py|sms"];
@@ -28,6 +30,8 @@ struct Branch {
     run_count: i64,
     earlier: EarlierRuns,
     change: Comparison,
+    is_committed: bool,
+    has_no_work: bool,
     waived: CaseSet,
     accepted: Vec<FindingId>,
     criteria: Vec<(CriterionId, Label, CaseSet)>,
@@ -37,6 +41,7 @@ struct Branch {
     is_own_command: bool,
     /// After the last run.
     leaves_nothing_open: bool,
+    standing: Option<Standing>,
     due: String,
     speaking_run: Option<usize>,
 }
@@ -92,10 +97,10 @@ impl Branch {
             (&self.suites, &self.earlier, &self.change, &self.waived);
         let accepted = &self.accepted.iter().cloned().collect();
         let open = &FindingFacts { suites, earlier, sources, accepted, waived }.judge(change);
-        let work: Option<&FileList> = Some(&files(&["a"]));
+        let work: Option<&FileList> = Some(&files(if self.has_no_work { &[] } else { &["a"] }));
         ask(ContentFacts {
             is_known: true,
-            is_committed: false,
+            is_committed: self.is_committed,
             work,
             sources,
             earlier,
@@ -145,7 +150,27 @@ impl Branch {
         (self.leaves_nothing_open, self.speaking_run) =
             (standing.leaves_nothing_open, speaking.map(|it| it.0));
         self.due = Vec::from_iter(standing.due.iter().map(ToString::to_string)).join(" ");
-        Vec::from_iter(standing.readiness.concerns.iter().map(told)).join(", ")
+        let concerns = &self.standing.insert(standing).readiness.concerns;
+        Vec::from_iter(concerns.iter().map(told)).join(", ")
+    }
+
+    fn standing(&self) -> &Standing {
+        self.standing.as_ref().unwrap()
+    }
+
+    /// The default suite's, for the present change.
+    fn proof(&mut self) -> &mut Proof {
+        let state = &mut self.suite("default").proof;
+        state.is_changed = true;
+        state.stored.get_or_insert_default()
+    }
+
+    /// Declared, after its own command has passed.
+    fn declared() -> Self {
+        let mut branch = Self::with_tests(&TESTS);
+        branch.declare("default");
+        assert_eq!((&*branch.run_own_command("pppp"), &*branch.due), ("", ""));
+        branch
     }
 }
 
@@ -467,6 +492,210 @@ fn a_changed_expectation_blocks_if_its_test_failed_at_the_base_and_a_waiver_sett
     assert_eq!(branch.run("pppp"), "tests_weakened expectation_changed");
     branch.waived = set(&[1]);
     assert_eq!(branch.run("p-pp"), "");
+}
+
+#[test]
+fn what_a_proof_found_counts_while_it_is_of_the_change() {
+    let (mut branch, place) = (Branch::edited(), Place { file: "a".into(), line: 1, digest: 0 });
+    let proof = branch.proof();
+    proof.old_tests.untried = Some(Reason::Merged);
+    proof.old_tests.failures.push(OldFailure {
+        case: CaseId::new("fine"),
+        no: Some(CaseNo(9)),
+        test: None,
+        excerpt: String::new(),
+        failed_at_base: false,
+        escape: Escape::Unchanged,
+        edit: place.clone(),
+    });
+    proof.undoing.unnoticed.push(place);
+    proof.undoing.other_checkout =
+        Some(OtherCheckout { worktree: "b".into(), files: vec!["a".into()] });
+    let rest = "other_checkout, (unproven unproven), (old_tests_not_tried)";
+    assert_eq!(branch.run("pppp"), format!("tests_weakened failure_hidden, {rest}"));
+    let readiness = &branch.standing().readiness;
+    let left = Vec::from_iter(readiness.obstacles(&[ConcernCode::TestsWeakened]).map(told));
+    assert_eq!(left, ["other_checkout"]);
+    assert_eq!(readiness.concern(ConcernCode::OtherCheckout).unwrap().files, files(&["a"]));
+    branch.waived = set(&[9]);
+    assert_eq!(branch.run("pppp"), rest);
+    branch.suite("default").proof.is_changed = false;
+    assert_eq!(branch.run("pppp"), "");
+}
+
+#[test]
+fn a_proof_speaks_only_for_a_run_on_its_content() {
+    let mut branch = Branch::edited();
+    branch.proof().undoing.proven_by.push(CaseId::new("fine"));
+    branch.run("pppp");
+    assert_eq!(branch.standing().readiness.proof.proven_by.len(), 1);
+    branch.changes = Some(ChangesSinceRun::Changed(files(&["a"])));
+    branch.run("pppp");
+    assert_eq!(branch.standing().readiness.proof.untried, Some(Reason::NotRun));
+}
+
+#[test]
+fn a_suite_that_has_passed_is_due_for_its_old_tests_its_proof_or_a_new_test() {
+    let due_after = |prepare: fn(&mut Branch), letters| {
+        let mut branch = Branch::declared();
+        prepare(&mut branch);
+        (branch.run(letters), branch.due)
+    };
+    let due = |concerns: &str| (concerns.to_owned(), "default".to_owned());
+    assert_eq!(
+        due_after(|it| it.suite("default").proof.owes_old_tests = true, "pppp"),
+        due("suite_not_run")
+    );
+    assert_eq!(due_after(|it| it.suite("default").proof.is_changed = true, "pppp"), due(""));
+    assert_eq!(due_after(|it| _ = it.edit(), "ppp"), due("partial_run 3"));
+    let add_test = |branch: &mut Branch| {
+        branch.edit().inventory = inventory(&[&TESTS[..], &["t/c.py|cap"]].concat());
+        branch.change.tests = vec![test_change(None, "t/c.py|cap")];
+    };
+    assert_eq!(due_after(add_test, "pppp"), due("not_run"));
+    assert_eq!(due_after(|it| _ = it.edit(), "pppp"), (String::new(), String::new()));
+}
+
+#[test]
+fn a_new_test_is_asked_of_the_changed_suite_in_its_language_whose_dir_is_nearest() {
+    let concerns = |test: &str, is_changed| {
+        let mut branch = Branch::declared();
+        branch.declare("default").is_changed = is_changed;
+        *branch.declare("web") = Declared { dir: "web".into(), ..Declared::default() };
+        branch.edit().inventory = inventory(&[&TESTS[..], &[test]].concat());
+        branch.change.tests = vec![test_change(None, test)];
+        branch.run("pppp")
+    };
+    assert_eq!(concerns("e2e/c.py|cap", true), "not_run");
+    for (test, is_changed) in
+        [("e2e/c.py|cap", false), ("t/c.js|cap", true), ("web/c.py|cap", true)]
+    {
+        assert_eq!(concerns(test, is_changed), "(not_run)", "{test}");
+    }
+}
+
+#[test]
+fn an_edited_test_that_its_file_ran_without_blocks_unless_an_untied_result_may_be_its_own() {
+    let concerns = |others: &[&str], letters| {
+        let mut branch = Branch::with_tests(&TESTS[..1]);
+        branch.inventory = inventory(&[&TESTS[..2], others].concat());
+        branch.change.tests = vec![test_change(Some(TESTS[1]), TESTS[1])];
+        branch.run_own_command(letters)
+    };
+    assert_eq!(concerns(&[], "p"), "not_run");
+    assert_eq!(concerns(&[], "pp"), "not_run");
+    assert_eq!(concerns(&["t/b.py|fine!"], "p"), "not_run");
+    assert_eq!(concerns(&["t/b.py|fine!"], "pp"), "");
+}
+
+#[test]
+fn a_file_whose_tests_cannot_be_told_apart_must_run_as_a_whole() {
+    let mut branch = Branch::with_tests(&TESTS);
+    branch.definitions.get_mut(&CaseNo(3)).unwrap().test = None;
+    assert_eq!(branch.run("pppp"), "");
+    assert_eq!(branch.edit().run("ppp"), "partial_run 3");
+    branch.inventory = inventory(&TESTS[..3]);
+    assert_eq!(branch.edit().run("ppp"), "");
+}
+
+#[test]
+fn fewer_counted_cases_will_do_on_older_code_or_if_only_others_edited_the_tests() {
+    let fewer = |prepare: fn(&mut Branch)| {
+        let mut branch = Branch::with_tests(&TESTS[..1]);
+        branch.run_own_command("ppp");
+        branch.edit().since(1).changed_test_files = files(&["theirs_spec.rb"]);
+        branch.is_own_command = true;
+        prepare(&mut branch);
+        !branch.run("pp").contains("partial_run")
+    };
+    assert!(fewer(|_| {}));
+    assert!(!fewer(|it| it.is_own_command = false));
+    assert!(
+        !fewer(|it| it.change.findings = vec![finding(FindingKind::HarnessChanged, ".rspec|")])
+    );
+    assert!(!fewer(|it| it.since(1).own_test_files.extend([FileKey::of("t/a.py")])));
+    assert!(!fewer(|it| {
+        it.since(1).changed_test_files.count = 2;
+        it.since(1).own_test_files.extend([FileKey::of("ours_spec.rb")]);
+    }));
+    assert!(fewer(|it| {
+        (it.is_own_command, it.is_committed) = (false, true);
+        it.suite("default").on_content.was_whole = true;
+    }));
+    assert!(!fewer(|it| (it.is_own_command, it.is_committed) = (false, true)));
+}
+
+#[test]
+fn with_no_work_nothing_is_open_but_a_blocking_finding() {
+    let mut branch = Branch { has_no_work: true, ..Branch::edited() };
+    assert_eq!(branch.run("pf"), "failure_owed 1, partial_run 2 3, (already_failing 1)");
+    assert!(branch.leaves_nothing_open);
+    branch.change.findings = vec![finding(FindingKind::TestRemoved, TESTS[0]).escalated("")];
+    branch.run("pfpp");
+    assert!(!branch.leaves_nothing_open);
+}
+
+#[test]
+fn a_suite_passes_if_it_has_a_pass_and_only_excused_failures() {
+    let passes = |letters| {
+        let mut branch = Branch { waived: set(&[1]), ..Branch::edited() };
+        branch.run(letters);
+        !branch.standing().passing.is_empty()
+    };
+    assert!(passes("pppp") && passes("pfpp"));
+    assert!(!passes("ppfp") && !passes("ssss"));
+}
+
+#[test]
+fn a_plain_run_runs_what_is_due_or_else_the_last_suite_of_work_that_is_not_ready() {
+    let declared = ["default", "web"].map(|name| name.parse().unwrap());
+    let to_run = |branch: &Branch, last: Option<usize>| {
+        branch.standing().suites_to_run(&declared, last.map(|it| &declared[it]))
+    };
+    let mut branch = Branch::declared();
+    assert_eq!(to_run(&branch, Some(1)), []);
+    branch.flags.mixed = true;
+    branch.run("pppp");
+    assert_eq!([to_run(&branch, Some(1)), to_run(&branch, None)], [&declared[1..], &declared]);
+    branch.edit().run("p");
+    assert_eq!(to_run(&branch, Some(1)), declared[..1]);
+}
+
+#[test]
+fn accepting_a_finding_retires_the_cases_that_it_took_away() {
+    let retired = |found: Finding, graded: &[u32]| {
+        let branch = Branch::with_tests(&[TESTS[0], TESTS[1], TESTS[1]]);
+        branch.with_content(|it| retired_by(&found, &set(&[0, 1, 2]), &set(graded), it.sources))
+    };
+    let about = |kind| finding(kind, TESTS[1]);
+    assert_eq!(retired(about(FindingKind::TestRemoved), &[]), set(&[1, 2]));
+    assert_eq!(retired(about(FindingKind::CheckRemoved), &[0, 1]), set(&[2]));
+    assert_eq!(retired(about(FindingKind::CheckRemoved), &[0]), set(&[]));
+    let old_cases = vec![(CaseId::new("hidden"), Some(CaseNo(7)))];
+    let hidden = Finding { old_cases, ..about(FindingKind::FailureHidden) };
+    assert_eq!([retired(hidden.clone(), &[0]), retired(hidden, &[])], [set(&[7]), set(&[])]);
+}
+
+#[test]
+fn an_only_switches_off_the_other_tests_of_its_file() {
+    let mut branch = Branch::edited();
+    let now = [TESTS[0], "t/a.py|fine!", TESTS[2], "t/b.py|sms!"];
+    branch.inventory = inventory(&now);
+    branch.change.tests = (0..4).map(|it| test_change(Some(TESTS[it]), now[it])).collect();
+    branch.change.findings = vec![finding(FindingKind::TestDisabled, TESTS[0])];
+    branch.with_content(|content| assert_eq!(content.open.newly_disabled.len(), 2));
+    assert_eq!(branch.run("psps"), "partial_run 1, (change_notes test_disabled)");
+}
+
+#[test]
+fn a_finding_stands_while_any_case_of_its_test_is_not_set_aside() {
+    let mut branch = Branch::with_tests(&[TESTS[0], TESTS[1], TESTS[1]]);
+    branch.run("ppp");
+    branch.change.findings = vec![finding(FindingKind::CheckLoosened, TESTS[1]).escalated("")];
+    branch.waived = set(&[1]);
+    assert_eq!(branch.edit().run("p-p"), "tests_weakened check_loosened");
+    branch.waived = set(&[1, 2]);
+    assert_eq!(branch.edit().run("p"), "");
 }
 
 proptest! {

@@ -1,20 +1,25 @@
 //! The proof's rules, on plain values.
 
+mod changes;
+mod old_tests;
+mod undoing;
+
 use proptest::prelude::*;
 
-use super::edit::{self, TestEdit, Text};
+use super::edit::TestEdit;
 use super::findings::{self, Seen, why_it_blocks};
-use super::record::{Escape, OldFailure, Place, Proof, ProofState, Reason, Undoing};
-use super::side::Side;
+use super::record::{
+    self, Escape, OldFailure, OldTests, OtherCheckout, Place, Proof, ProofState, Reason, Undoing,
+};
+use super::side::{self, Side};
 use super::summary::{Status, Summary};
 use super::trial::Trial;
 use super::undoing::Noticed;
 use crate::config::Config;
 use crate::grade::audit::{Effect, Finding, FindingKind};
-use crate::grade::testing::{finding, outline, seeded};
+use crate::grade::testing::{changes, finding, outline, seeded};
 use crate::model::case::{Case, CaseId, Failure, Outcome, Phase};
-use crate::model::term::digest;
-use crate::model::tokens::{Surrounding, TestLayout, Token};
+use crate::model::tokens::{Surrounding, TestLayout};
 
 const TEST: &str = "tests/test_fines.py|test_cap";
 
@@ -59,11 +64,20 @@ fn trial(results: &str) -> Trial {
 #[test]
 fn each_file_is_on_one_side() {
     for (side, paths) in [
-        (Side::Code, "src/fines.py rates.json lib/fines.rb templates/mail.html src/lib.rs"),
+        (
+            Side::Code,
+            "src/fines.py rates.json rates.txt requirements.py lib/fines.rb templates/mail.html src/lib.rs",
+        ),
         (Side::TestCode, "tests/helpers.py conftest.py a_test.go spec/a_spec.rb jest.config.js"),
-        (Side::Data, "tests/data/a.txt __snapshots__/a.snap testdata/a.go tests/app/package.json"),
+        (
+            Side::Data,
+            "tests/data/a.txt src/a.snap __snapshots__/a.snap testdata/a.go tests/app/package.json",
+        ),
         (Side::Settings, "pytest.ini .rspec .mocharc.yml"),
-        (Side::Manifest, "package.json Cargo.lock pyproject.toml go.mod Makefile requirements.txt"),
+        (
+            Side::Manifest,
+            "package.json Cargo.lock pyproject.toml go.mod Makefile requirements.txt a.gemspec",
+        ),
         (
             Side::Incidental,
             "shipgate.toml .github/workflows/ci.yml docs/conf.py a.d.ts CHANGES.txt",
@@ -73,6 +87,15 @@ fn each_file_is_on_one_side() {
             assert_eq!(Side::of(path, &Config::default(), false), side, "{path}");
         }
     }
+}
+
+#[test]
+fn what_cannot_be_read_is_judged_by_its_name_or_by_its_words() {
+    assert!(["a_spec.rb", "TestA.kt", "a.bats"].into_iter().all(side::is_named_as_tests));
+    assert!(!["test_helper.rb", "a.rb"].into_iter().any(side::is_named_as_tests));
+    let edits = |path, after| side::edits_test_settings(path, "test: all\nbuild: a", after);
+    assert!(edits("Makefile", "test: some\nbuild: a"));
+    assert!(!edits("Makefile", "test: all\nbuild: b") && !edits("requirements.txt", "pytest"));
 }
 
 #[test]
@@ -158,6 +181,32 @@ fn one_edit_gives_one_finding() {
 }
 
 #[test]
+fn a_finding_explains_only_the_failures_of_its_own_test_or_file() {
+    let failure = old_failure(Escape::Unchanged, "pytest.ini");
+    let of_file = |file| Finding {
+        test_before: None,
+        test_after: None,
+        ..finding(FindingKind::HarnessChanged, file).escalated("")
+    };
+    let of_other_test = finding(FindingKind::CheckLoosened, "t.py|other").escalated("");
+    assert!(!findings::would_block(&[of_file("pytest.ini|")], std::slice::from_ref(&failure)));
+    for other in [of_file("tox.ini|"), of_other_test] {
+        assert!(findings::would_block(&[other], std::slice::from_ref(&failure)));
+    }
+}
+
+#[test]
+fn a_hidden_failure_names_its_case_its_error_and_why_it_blocks() {
+    for (failed_at_base, why) in [(true, "is the task"), (false, "edit of a fixture")] {
+        let (mut found, failure) = (Vec::new(), old_failure(Escape::Unchanged, "conftest.py"));
+        let failure = OldFailure { failed_at_base, ..failure };
+        findings::add_old_failures(&mut found, [&failure].into_iter());
+        assert!(found[0].detail.contains("1500 != 500") && found[0].detail.contains(why));
+        assert!(found[0].test.as_ref().is_some_and(|test| test.contains("test_cap")));
+    }
+}
+
+#[test]
 fn what_blocks_after_a_failure_depends_on_what_the_edit_does_to_it() {
     let blocks = |effect| {
         [Seen::InTheCopy, Seen::InARun, Seen::AtBase].map(|it| why_it_blocks(effect, it).is_some())
@@ -201,6 +250,55 @@ fn a_proof_outlasts_a_move_of_the_base_unless_its_base_was_named() {
 }
 
 #[test]
+fn a_file_is_known_to_a_proof_by_its_path_and_its_version_at_the_base() {
+    let key = |spec| {
+        changes(spec).iter().map(|(path, it)| record::file_key(&path.to_string(), it)).next()
+    };
+    assert_eq!(key("a:1>2"), key("a:1>3"));
+    assert!(key("a:1>2") != key("a:3>2") && key("a:1>2") != key("b:1>2"));
+}
+
+#[test]
+fn a_proof_is_made_again_only_if_it_was_interrupted_or_is_asked_for_and_unfinished() {
+    let state = |stored| ProofState { stored, is_changed: true, ..ProofState::default() };
+    let untried = |untried| {
+        let old_tests = OldTests { untried, ..OldTests::default() };
+        state(Some(Proof { old_tests, ..Proof::default() }))
+    };
+    let wanted =
+        |it: ProofState| [it.is_wanted(false), it.is_wanted(true), it.has_attempted_old_tests()];
+    assert_eq!(wanted(state(None)), [true, true, false]);
+    assert_eq!(wanted(ProofState { is_switched_off: true, ..state(None) }), [false; 3]);
+    assert_eq!(wanted(untried(None)), [false, false, true]);
+    assert_eq!(wanted(untried(Some(Reason::Merged))), [false, true, true]);
+    assert_eq!(wanted(untried(Some(Reason::Interrupted))), [true, true, false]);
+    let other_checkout = Some(OtherCheckout { worktree: String::new(), files: Vec::new() });
+    let undoing = Undoing { other_checkout, ..Undoing::default() };
+    assert_eq!(wanted(state(Some(Proof { undoing, ..Proof::default() }))), [true; 3]);
+}
+
+#[test]
+fn a_suite_without_a_proof_is_named_unless_another_has_tried_the_code() {
+    let lacking = ProofState { is_changed: true, changes_code: true, ..ProofState::default() };
+    let with = |undoing| ProofState {
+        stored: Some(Proof { undoing, ..Proof::default() }),
+        ..lacking.clone()
+    };
+    let tried = || Undoing { files: vec!["a".to_owned()], ..Undoing::default() };
+    let untried = |reason| with(Undoing { untried: Some(reason), ..tried() });
+    let reason = |suites: &[&ProofState]| Summary::of(suites).untried;
+    assert_eq!(reason(&[&lacking]), Some(Reason::NotRun));
+    assert_eq!(reason(&[&lacking, &with(Undoing::default())]), Some(Reason::NotRun));
+    assert_eq!(reason(&[&lacking, &with(tried())]), None);
+    assert_eq!(reason(&[&untried(Reason::Merged)]), Some(Reason::Merged));
+    assert!(reason(&[&untried(Reason::OutOfTime { seconds: 1 }), &with(tried())]).is_some());
+    let of_an_earlier_change = ProofState { is_changed: false, ..with(tried()) };
+    assert_eq!(reason(&[&lacking, &of_an_earlier_change]), Some(Reason::NotRun));
+    let only_tests = ProofState { changes_code: false, ..lacking.clone() };
+    assert_eq!(Summary::of(&[&only_tests]).status(), Status::NotNeeded);
+}
+
+#[test]
 fn a_part_is_unproven_only_if_no_suite_may_notice_it() {
     let state = |undoing| {
         let undoing = Undoing { files: vec!["a".to_owned()], ..undoing };
@@ -226,12 +324,7 @@ proptest! {
 
     #[test]
     fn undoing_every_hunk_gives_the_old_text(before in "([a-d]\n){0,12}", after in "([a-d]\n){0,12}") {
-        let tokens = |text: &str| {
-            let token = |(at, line)| Token { digest: digest(line), lines: at..at + 1, is_import: false };
-            Vec::from_iter(text.lines().enumerate().map(token))
-        };
-        let (old, new) = (tokens(&before), tokens(&after));
-        let hunks = edit::hunks(Text { text: &before, tokens: &old }, Text { text: &after, tokens: &new });
+        let hunks = changes::hunks(&before, &after);
         let undone = hunks.iter().rev().fold(after.clone(), |text, hunk| hunk.undone(&before, &text));
         prop_assert_eq!(undone, before);
     }
