@@ -167,6 +167,7 @@ impl Observed {
         after.open_findings.sort_unstable();
         if judgement.is_of_these_files && judgement.standing.leaves_nothing_open {
             (state.ready, state.has_open_work) = (Some(worktree.checkout()), false);
+            self.work.strike_off(&mut after.failures, &judgement.standing.passed);
             if let Some(uncommitted) = self.base.part_left_by_head(worktree) {
                 state.base = Some(Base::at(worktree.head()));
                 after.worktree.uncommitted = self.base.with_other_branches(uncommitted);

@@ -67,6 +67,23 @@ fn a_prompt_does_not_take_in_a_commit_whose_repair_is_uncommitted() {
 }
 
 #[test]
+fn a_failure_that_was_undone_without_a_run_is_not_taken_for_the_bases() {
+    let p = in_a_turn();
+    p.edit_code();
+    assert_eq!(p.run().standing(), "ready");
+    p.code("fine", 1500);
+    p.run();
+    p.code("fine", 500);
+    p.commit();
+    assert_eq!(stop(&p), Value::Null);
+
+    prompt(&p);
+    p.code("fine", 1500);
+    assert_eq!(p.run().concern("already_failing"), &Value::Null);
+    assert_eq!(stop(&p)["decision"], "block");
+}
+
+#[test]
 fn the_persons_test_is_not_missed_on_a_branch_that_it_has_left() {
     let p = at_rest();
     p.tests("task", &Library::test_source("task", "hold", "> 6"));

@@ -132,6 +132,11 @@ impl Work {
         });
     }
 
+    /// The files may have gone back to a content that had passed, so that no run ended the failures.
+    pub fn strike_off(&self, failures: &mut [PastFailure], passed: &CaseSet) {
+        failures.iter_mut().filter(|it| self.answers_for(it)).for_each(|it| it.owed -= passed);
+    }
+
     /// The base has moved to this work. What still fails now fails at the base, and the rest is over.
     pub fn end(&self, failures: &mut Vec<PastFailure>) {
         failures.retain_mut(|failure| {

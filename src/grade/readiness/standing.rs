@@ -16,6 +16,8 @@ pub struct Standing {
     pub due: Vec<Suite>,
     /// The suites that have results on this content, and no failure but old or waived ones.
     pub passing: Vec<Suite>,
+    /// The cases that have passed on this content, and that no suite fails on it.
+    pub passed: CaseSet,
     /// The cases that failed at the base too, for the same cause.
     pub old_failures: CaseSet,
     /// The blocking concerns that are left when the old failures are set aside.
@@ -50,7 +52,10 @@ pub fn judge(facts: &Facts) -> Standing {
     let is_passing = |suite: &&SuiteFacts| {
         suite.all_results().any(|it| !it.passed.is_empty() && (&it.failed - &excused).is_empty())
     };
+    let results = || content.suites.iter().flat_map(SuiteFacts::all_results);
     Standing {
+        passed: CaseSet::union(results().map(|it| &it.passed))
+            - &CaseSet::union(results().map(|it| &it.failed)),
         passing: content.suites.iter().filter(is_passing).map(|it| it.name.clone()).collect(),
         leaves_nothing_open: readiness.ready || has_no_work || (is_green && obstacles.is_empty()),
         due: rules.due_suites(),
