@@ -15,11 +15,6 @@ mod source;
 mod store;
 mod worktree;
 
-/// With glibc's allocator, a large change takes half as long again to read.
-#[cfg(target_os = "linux")]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> std::process::ExitCode {
     cli::run().into()
 }

@@ -60,9 +60,6 @@ pub(super) struct Members {
 
 impl Members {
     pub fn new(files: &Path) -> io::Result<Self> {
-        // Our allocator has switched huge pages off, which the tests would inherit.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::thread::disable_transparent_huge_pages(false);
         let mut leader = Command::new("sh");
         leader.args(["-c", LEADER, "sh"]).arg(files).process_group(0);
         leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
