@@ -190,7 +190,9 @@ fn bun(call: &Call) -> Request {
 }
 
 fn vitest(call: &Call) -> io::Result<Request> {
-    let reporter = call.write("reporter.mjs", include_str!("js/vitest.mjs"))?;
+    // Vite refuses to read a file outside the project, and leaves one in such a folder to Node.
+    fs::create_dir_all(call.scratch.join("node_modules"))?;
+    let reporter = call.write("node_modules/reporter.mjs", include_str!("js/vitest.mjs"))?;
     Ok(call.scripted(
         JSON,
         &[vec![format!("--reporter={reporter}")], call.unless_given(&["--run"])].concat(),
