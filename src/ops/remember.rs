@@ -93,7 +93,7 @@ impl Observed {
             edited: if let Taken::Edited(files) = taken { Some(files) } else { None },
             committed: &self.base.committed(worktree),
         };
-        // An agent's commit may be ready only with the tests that it left out, which can go astray.
+        // An agent's commit may be ready only with the files that it left out, which can go astray.
         let [committed, left_out] =
             [between.committed, between.uncommitted].map(|it| between.agents(it));
         let (base, uncommitted) =

@@ -20,7 +20,8 @@ pub struct ReadyCommit<'a> {
 
 impl ReadyCommit<'_> {
     /// The uncommitted part that the base has if this commit becomes it. None if it may not, since
-    /// what was left out could be covering up what the commit did to the tests.
+    /// what was left out could be covering up what the commit did: it amends the commit's files, or
+    /// both touch the tests.
     ///
     /// Code that was left out joins the base, as the commit was never tested without it. Tests that
     /// were left out do not: they may still be thrown away.
@@ -28,20 +29,19 @@ impl ReadyCommit<'_> {
         let is_new = |(path, change): &(&BString, &FileChange)| {
             self.of_the_base.get(*path).is_none_or(|known| known.after != change.after)
         };
-        let could_cover = |(path, _): (&BString, _)| {
-            (self.may_define_tests)(path) || self.committed.contains_key(path)
-        };
         let edits_tests = |(path, change): (&BString, &FileChange)| {
             change.before.is_some() && (self.is_test_side)(path)
         };
-        if self.committed.iter().any(edits_tests)
-            && self.left_out.iter().filter(is_new).any(could_cover)
-        {
+        let has_edited_tests = self.committed.iter().any(edits_tests);
+        let could_cover = |(path, _): (&BString, _)| {
+            self.committed.contains_key(path) || (has_edited_tests && (self.may_define_tests)(path))
+        };
+        if self.left_out.iter().filter(is_new).any(could_cover) {
             return None;
         }
         let joins = |(path, &change): (&BString, &FileChange)| {
-            let is_droppable = (self.may_define_tests)(path) && !self.committed.contains_key(path);
-            let kept = if is_droppable { self.of_the_base.get(path)? } else { &change };
+            let kept =
+                if (self.may_define_tests)(path) { self.of_the_base.get(path)? } else { &change };
             Some((path.clone(), FileChange { after: kept.after, ..change }))
         };
         Some(self.left_out.iter().filter_map(joins).collect())
@@ -71,11 +71,10 @@ pub struct BetweenTurns<'a> {
 
 impl BetweenTurns<'_> {
     /// The uncommitted part that the base has once HEAD is its commit. An agent's ready work stays
-    /// out of it, so that it may be thrown away, unless it amends what HEAD brings.
+    /// out of it, so that it may be thrown away.
     pub fn uncommitted_part(&self) -> FileChanges {
         let taken = |(path, &change): (&BString, &FileChange)| {
-            let is_taken = self.edited.is_none_or(|edited| edited.contains(path))
-                || self.committed.contains_key(path);
+            let is_taken = self.edited.is_none_or(|edited| edited.contains(path));
             let kept = if is_taken { &change } else { self.of_the_base.get(path)? };
             Some((path.clone(), FileChange { after: kept.after, ..change }))
         };
@@ -131,7 +130,8 @@ mod tests {
     }
 
     #[test]
-    fn a_commit_that_edits_a_test_needs_the_agents_other_tests_committed_too() {
+    fn a_commit_needs_its_amendments_committed_too_and_if_it_edits_a_test_the_other_tests() {
+        assert_eq!(after_commit("a:1>2", "a:2>1", ""), None);
         assert_eq!(after_commit("test:1>2", "test:2>1", ""), None);
         assert_eq!(after_commit("test:1>0", "test_moved:0>1", ""), None);
         assert_eq!(
@@ -150,14 +150,13 @@ mod tests {
     #[test]
     fn only_the_files_that_the_person_edited_are_taken_in() {
         let taken = |edited: Option<&HashSet<BString>>| {
-            let uncommitted = &changes("agents:1>2 both:1>3 persons:0>1 repair:2>1");
-            let (of_the_base, committed) =
-                (&changes("both:1>2 undone:1>2"), &changes("repair:1>2"));
+            let uncommitted = &changes("agents:1>2 both:1>3 persons:0>1");
+            let (of_the_base, committed) = (&changes("both:1>2 undone:1>2"), &changes(""));
             BetweenTurns { uncommitted, of_the_base, edited, committed }.uncommitted_part()
         };
         let edited = ["persons", "undone"].map(BString::from).into_iter().collect();
-        assert_eq!(taken(Some(&edited)), changes("both:1>2 persons:0>1 repair:2>1"));
-        assert_eq!(taken(None).len(), 4);
+        assert_eq!(taken(Some(&edited)), changes("both:1>2 persons:0>1"));
+        assert_eq!(taken(None).len(), 3);
     }
 
     #[test]
