@@ -157,6 +157,31 @@ mod tests {
     }
 
     #[test]
+    fn a_copy_has_an_original_only_under_an_address_that_is_not_used_here() {
+        let count = |author: &str, committed_as: &str| {
+            let mut history = ancestry("a:base");
+            history.0[0].addresses = [author, author].map(str::to_owned);
+            let copy = CommitFacts {
+                addresses: [author, "x"].map(str::to_owned),
+                ..CommitFacts::default()
+            };
+            assert!(copy.has_two_addresses() && !history.0[0].has_two_addresses());
+            let made = ReflogLine {
+                author: committed_as.to_owned(),
+                ..reflog_line("b", 0, "commit: Fix")
+            };
+            let evidence = Evidence {
+                fetched: &[commit("a")].into_iter().collect(),
+                own_addresses: &[OWN.to_owned()],
+                reflog: &[made],
+                logs_every_commit: true,
+            };
+            evidence.originals(&history, [&copy].into_iter()).len()
+        };
+        assert_eq!([count("other", OWN), count("other", "other"), count(OWN, "other")], [1, 0, 0]);
+    }
+
+    #[test]
     fn a_pull_shows_what_it_fetched_and_not_what_it_made() {
         let reflog = [
             reflog_line("merge", 3, "pull ../theirs: Merge made by the 'ort' strategy."),

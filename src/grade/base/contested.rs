@@ -138,6 +138,15 @@ mod tests {
     }
 
     #[test]
+    fn a_test_that_they_switched_off_is_as_they_left_it_under_its_old_name() {
+        let off =
+            |before| TestChange { is_edited: false, ..test_change(Some(before), "a.py|fine!") };
+        let with = |test| Comparison { tests: vec![test], ..found(&[]) };
+        let left = without_others(with(off("a.py|old")), &[side(with(off(FINE)), &[])], |_| false);
+        assert_eq!(left.tests[0].before, test_change(Some("a.py|old!"), FINE).before);
+    }
+
+    #[test]
     fn their_finding_of_another_kind_or_in_another_file_excuses_nothing() {
         assert_eq!(
             left(&[CheckLoosened], side(found(&[TestRemoved]), &[]), false),

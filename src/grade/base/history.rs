@@ -118,6 +118,12 @@ mod tests {
     }
 
     #[test]
+    fn a_rename_gives_the_branchs_former_name() {
+        let renamed = reflog_line("a", 0, "Branch: renamed refs/heads/old to refs/heads/new");
+        assert_eq!(renamed.renamed_from(), Some("old"));
+    }
+
+    #[test]
     fn moving_to_a_commit_is_not_making_it() {
         let is_made = |message| reflog_line("a", 0, message).made_its_commit();
         let made = [

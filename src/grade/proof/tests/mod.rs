@@ -93,6 +93,8 @@ fn each_file_is_on_one_side() {
 fn what_cannot_be_read_is_judged_by_its_name_or_by_its_words() {
     assert!(["a_spec.rb", "TestA.kt", "a.bats"].into_iter().all(side::is_named_as_tests));
     assert!(!["test_helper.rb", "a.rb"].into_iter().any(side::is_named_as_tests));
+    assert!(["a.csproj", "dev-requirements.txt"].into_iter().all(side::lists_packages));
+    assert!(!["a.txt", "requirements.py"].into_iter().any(side::lists_packages));
     let edits = |path, after| side::edits_test_settings(path, "test: all\nbuild: a", after);
     assert!(edits("Makefile", "test: some\nbuild: a"));
     assert!(!edits("Makefile", "test: all\nbuild: b") && !edits("requirements.txt", "pytest"));

@@ -131,7 +131,10 @@ fn a_failure_misses_a_name_only_if_its_words_say_so_and_the_change_removed_it() 
     ] {
         assert_eq!(is_explained(Phase::Test, message), expected, "{message}");
     }
-    assert!(is_explained(Phase::Setup, "build failed\n1\n2\n3\nthe name cap is not defined\n5"));
+    assert!(is_explained(
+        Phase::Setup,
+        "error: a\nerror: b\nerror: c\nnote: cap is not defined\nerror: d"
+    ));
 }
 
 #[test]
