@@ -78,6 +78,8 @@ class Fines(unittest.TestCase):
     pub fn edit(&self, name: &str, old: &str, new: &str) {
         assert!(self.read(name).contains(old), "{name} lacks {old}");
         self.write(name, self.read(name).replacen(old, new, 1));
+        // Python would miss an edit of the same size within the same second.
+        let _ = fs::remove_dir_all(self.root.join(name).with_file_name("__pycache__"));
     }
 
     pub fn drop_the_cap(&self) {
