@@ -16,7 +16,7 @@ use crate::source::{self, Module};
 /// How far helpers that import other helpers are followed.
 const IMPORT_DEPTH: usize = 3;
 /// A module is many times the size of its source, so only this many files' are held at once.
-const FILES_PER_BATCH: usize = 64;
+const FILES_PER_BATCH: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
