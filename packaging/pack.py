@@ -11,11 +11,10 @@ import os
 import re
 import sys
 import tarfile
+import tomllib
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-
-import tomllib
 
 NAME = "shipgate-mcp"
 ROOT = Path(__file__).resolve().parent.parent

@@ -55,7 +55,7 @@ function pullRequest(context, change) {
   git(origin, "switch", "--detach");
   const head = commit(change);
   git(origin, "switch", BASE);
-  commit({ "later.test.js": TESTS.replaceAll('test("', 'test("still ') });
+  commit({ "later.test.js": TESTS.replaceAll('test("', 'test("still ').replace("60", "50") });
   git(origin, "switch", "--detach");
   git(origin, "merge", "--no-edit", head);
   git(origin, "update-ref", "refs/pull/1/merge", "HEAD");
