@@ -74,8 +74,7 @@ impl BetweenTurns<'_> {
     /// out of it, so that it may be thrown away.
     pub fn uncommitted_part(&self) -> FileChanges {
         let taken = |(path, &change): (&BString, &FileChange)| {
-            let is_taken = self.edited.is_none_or(|edited| edited.contains(path));
-            let kept = if is_taken { &change } else { self.of_the_base.get(path)? };
+            let kept = if self.is_persons(path) { &change } else { self.of_the_base.get(path)? };
             Some((path.clone(), FileChange { after: kept.after, ..change }))
         };
         self.uncommitted.iter().filter_map(taken).collect()
@@ -83,9 +82,8 @@ impl BetweenTurns<'_> {
 
     /// Those of these changes that an agent made before the last stop.
     pub fn agents(&self, changes: &FileChanges) -> FileChanges {
-        let mut agents = changes.clone();
-        agents.retain(|path, _| self.edited.is_some_and(|edited| !edited.contains(path)));
-        agents
+        let agents = changes.iter().filter(|(path, _)| !self.is_persons(path));
+        agents.map(|(path, &change)| (path.clone(), change)).collect()
     }
 
     /// The uncommitted part that the base has if it keeps its commit. The person's files are in it,
@@ -101,6 +99,10 @@ impl BetweenTurns<'_> {
             }
         }
         part
+    }
+
+    fn is_persons(&self, path: &BString) -> bool {
+        self.edited.is_none_or(|edited| edited.contains(path))
     }
 }
 
