@@ -461,8 +461,12 @@ mod tests {
         for runner in RUNNERS {
             let dropped = cell(&Vec::from_iter(runner.dropped.split_whitespace()));
             let row = format!("\n| {} | {} | {dropped} |", runner.name, cell(runner.spellings));
-            let wanted = if runner.is_followed() { &row } else { runner.name };
-            assert!(page.contains(wanted), "docs/runners.md should have: {wanted}");
+            let item = format!("\n- {}: {}\n", runner.name, cell(runner.spellings));
+            let wanted = if runner.is_followed() { row } else { item };
+            assert!(
+                page.replace("\r\n", "\n").contains(&wanted),
+                "docs/runners.md should have: {wanted}"
+            );
         }
     }
 
