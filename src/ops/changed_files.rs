@@ -204,9 +204,11 @@ impl Versions {
         let layout = |text: &String| source::test_layout(&Arc::new(self.file(text)));
         let is_source = matches!(self.side, Side::TestCode | Side::Code);
         let layouts = is_source.then(|| Some([layout(&texts[0])?, layout(&texts[1])?])).flatten();
-        let hunks = if self.side == Side::Data { Vec::new() } else { self.hunks(texts) };
-        let edit = match (self.side, &layouts) {
-            (_, Some([before, after])) => TestEdit::between(before, after),
+        let by_layout = layouts.as_ref().map(|[before, after]| TestEdit::between(before, after));
+        let needs_hunks = self.side != Side::Data && by_layout != Some(TestEdit::OnlyAdded);
+        let hunks = if needs_hunks { self.hunks(texts) } else { Vec::new() };
+        let edit = match (self.side, by_layout) {
+            (_, Some(edit)) => edit,
             (Side::Data, _) if old.is_none() => TestEdit::OnlyAdded,
             (Side::Data, _) => TestEdit::Data,
             _ if hunks.is_empty() => TestEdit::OnlyAdded,

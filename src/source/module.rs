@@ -22,10 +22,17 @@ pub struct Module {
 
 impl Module {
     pub fn read(file: &Arc<SourceFile>) -> Result<Self, Unreadable> {
-        let (language, parsed) = parse(file)?;
+        parse(file).map(|(language, parsed)| Self::new(file, language, &parsed))
+    }
+
+    pub(super) fn new(
+        file: &Arc<SourceFile>,
+        language: &'static Language,
+        parsed: &Parsed,
+    ) -> Self {
         let Translation { code, imports } = (language.translate)(parsed.root(), &file.path);
         let unparsed = parsed.errors().into_iter().map(|span| span.in_file(file)).collect();
-        Ok(Self { file: Arc::clone(file), language, code, imports, unparsed })
+        Self { file: Arc::clone(file), language, code, imports, unparsed }
     }
 
     /// Whether a file among its imports is worth parsing.

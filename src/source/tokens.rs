@@ -87,10 +87,10 @@ fn collect(language: &Tokens, node: Syntax, depth: usize, is_import: bool, out: 
 
 /// None for a file that cannot be read whole.
 pub fn test_layout(file: &Arc<SourceFile>) -> Option<TestLayout> {
-    let facts = follow(&Module::read(file).ok()?, &[]).ok()?;
+    let (language, parsed) = parse(file).ok().filter(|(_, parsed)| !parsed.root().has_error())?;
+    let facts = follow(&Module::new(file, language, &parsed), &[]).ok()?;
     let (subclasses, mut tests) = (facts.subclasses(), facts.tests);
     tests.sort_by_key(|test| test.declaration.bytes.start);
-    let (language, parsed) = parse(file).ok().filter(|(_, parsed)| !parsed.root().has_error())?;
     let mut sorter = Sorter {
         language: &language.tokens,
         spans: tests.iter().map(|test| test.declaration.bytes.clone()).collect(),

@@ -31,13 +31,13 @@ impl Prover<'_> {
     }
 
     fn undo(&self, found: &mut Undoing) -> Tried<()> {
-        let likeliest = undoing::likeliest(self.change(), &self.trials.homes);
-        let mut witnesses = self.witnesses(&self.trials.possible(likeliest))?;
+        let likeliest = self.trials.possible(undoing::likeliest(self.change(), &self.trials.homes));
+        let mut witnesses = self.witnesses(&likeliest)?;
         if witnesses.noticed.is_empty() && !witnesses.are_all {
             witnesses = self.witnesses(&None)?;
         }
         if witnesses.noticed.is_empty() {
-            return self.note_all_unnoticed(found);
+            return self.note_all_unnoticed(found, &likeliest);
         }
         found.note_proof(&witnesses.noticed, &self.trials.homes, &self.observed.change.tests.tests);
         self.undo_parts(found, witnesses)
@@ -58,12 +58,13 @@ impl Prover<'_> {
     }
 
     /// A pass in the copy counts only if the tests load the copy.
-    fn note_all_unnoticed(&self, found: &mut Undoing) -> Tried<()> {
+    fn note_all_unnoticed(&self, found: &mut Undoing, likeliest: &Selection) -> Tried<()> {
         let change = self.change();
         if change.code_edits().all(|(_, code)| code.parts().next().is_none()) {
             return Ok(());
         }
-        if !self.loads(undoing::changed_code(change), &None)? {
+        let is_loaded_by = |selection| self.loads(undoing::changed_code(change), selection);
+        if !is_loaded_by(likeliest)? && !is_loaded_by(&None)? {
             found.other_checkout = self.other_checkout()?;
             if found.other_checkout.is_some() || !self.loads(self.other_code(""), &None)? {
                 return Err(Reason::NotLoaded(self.trials.log()));

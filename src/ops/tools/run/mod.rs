@@ -13,7 +13,7 @@ use indexmap::IndexSet;
 use self::answer::{Ran, SuiteRun, answer};
 pub use self::launch::RunOptions;
 use self::launch::{Launch, could_not_run};
-use self::plan::{found_suites, plan_command, plan_suites};
+use self::plan::{Suites, found_suites, plan_command, plan_suites};
 use self::sandbox::copy_store_if_read_only;
 use crate::config::Config;
 use crate::grade::base::stored::Base;
@@ -25,7 +25,7 @@ use crate::ops::assess::Assessor;
 use crate::ops::base;
 use crate::ops::context::RunContext;
 use crate::ops::graded::Present;
-use crate::ops::observed::Observed;
+use crate::ops::observed::{Observed, Scope};
 use crate::ops::workspace::Workspace;
 use crate::reply::Reply;
 use crate::runner::{Interrupts, TestCommand, own_name};
@@ -73,21 +73,24 @@ pub fn run(ws: &mut Workspace, what: WhatToRun, options: &RunOptions) -> Result<
         }
         WhatToRun::Suites(names) if !names.is_empty() => plan_suites(ws, &names, &declared)?,
         WhatToRun::Suites(_) => {
-            let (observed, present) = judge_present(ws, base.as_ref())?;
-            let last_run = present.graded().map(|graded| &graded.run.suite);
-            let names = Vec::from_iter(declared.keys().cloned());
-            let mut due = present.judgement().standing.suites_to_run(&names, last_run);
-            let lacks_proof =
-                |name: &&Suite| options.prove && observed.change.proofs.of(name).is_wanted(true);
-            due.extend(names.iter().filter(lacks_proof).cloned());
-            if let Present::Tested(graded) = present
-                && due.is_empty()
-            {
-                observed.remember_if_possible(ws, &graded.judgement);
-                return Ok(answer(ws, graded.into_reply(ws), Vec::new()));
+            let context = RunContext::here(ws)?;
+            let is_new = ws.read(|tx| context.recognise(tx, None))?.is_none();
+            // All are due then, and the tests need not wait for the change to be read.
+            if is_new && declared.values().all(|suite| suite.paths.is_none()) {
+                seen = Some(context);
+                plan_suites(ws, &[], &declared)?
+            } else {
+                let (observed, present) = judge_present(ws, context, base.as_ref())?;
+                let due = due_suites(&observed, &present, &declared, options);
+                if let Present::Tested(graded) = present
+                    && due.is_empty()
+                {
+                    observed.remember_if_possible(ws, &graded.judgement);
+                    return Ok(answer(ws, graded.into_reply(ws), Vec::new()));
+                }
+                seen = Some(observed.context);
+                plan_suites(ws, &due, &declared)?
             }
-            seen = Some(observed.context);
-            plan_suites(ws, &due, &declared)?
         }
     };
 
@@ -118,15 +121,37 @@ pub fn run(ws: &mut Workspace, what: WhatToRun, options: &RunOptions) -> Result<
     // The last answer is the judgement of these files, unless an earlier suite has a failure to show.
     let is_another_red =
         suites.iter().any(|run| run.verdict == Verdict::Fail && run.suite != last.run.suite);
-    let graded = match is_another_red.then(|| judge_present(ws, base.as_ref())).transpose()? {
+    let judge = || judge_present(ws, RunContext::here(ws)?, base.as_ref());
+    let graded = match is_another_red.then(judge).transpose()? {
         Some((_, Present::Tested(graded))) => *graded,
         _ => last,
     };
     Ok(answer(ws, graded.into_reply(ws), suites))
 }
 
-fn judge_present(ws: &Workspace, base: Option<&Base>) -> Result<(Observed, Present)> {
-    let observed = Observed::here(ws, base)?;
-    let present = ws.read(|tx| Assessor::here(tx, &observed)?.judge_present(ws))?;
-    Ok((observed, present))
+fn due_suites(
+    observed: &Observed,
+    present: &Present,
+    declared: &Suites,
+    options: &RunOptions,
+) -> Vec<Suite> {
+    let last_run = present.graded().map(|graded| &graded.run.suite);
+    let names = Vec::from_iter(declared.keys().cloned());
+    let mut due = present.judgement().standing.suites_to_run(&names, last_run);
+    let lacks_proof =
+        |name: &Suite| options.prove && observed.change.proofs.of(name).is_wanted(true);
+    due.extend(names.into_iter().filter(lacks_proof));
+    due
+}
+
+fn judge_present(
+    ws: &Workspace,
+    context: RunContext,
+    base: Option<&Base>,
+) -> Result<(Observed, Present)> {
+    ws.read(|tx| {
+        let observed = Observed::new(tx, context, Scope { base, ..Scope::default() })?;
+        let present = Assessor::here(tx, &observed)?.judge_present(ws)?;
+        Ok((observed, present))
+    })
 }

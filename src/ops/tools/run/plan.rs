@@ -14,7 +14,7 @@ use crate::ops::workspace::Workspace;
 use crate::runner::declaration::{self, Declaration};
 use crate::runner::{self, Job, TestCommand, with_slashes};
 
-type Suites = IndexMap<Suite, DeclaredSuite>;
+pub type Suites = IndexMap<Suite, DeclaredSuite>;
 
 pub struct Planned {
     pub suite: Suite,
