@@ -210,6 +210,19 @@ fn old_code_that_hangs_is_ended() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_fills_the_disk_shows_nothing_and_the_copy_is_given_up() {
+    let p = Shop::new();
+    let fills_the_disk = "__import__('os').symlink('/dev/full', '../../room')";
+    before_the_tests(&p, &format!("if {IN_THE_COPY}: {fills_the_disk}"));
+    p.fix_with_its_test();
+    assert!(reason(&p.run()).contains("No space left on device"));
+    let mut copies = fs::read_dir(p.cache().join("shipgate/copies")).unwrap().flatten();
+    let place = copies.find(|it| it.path().is_dir()).unwrap().path();
+    assert_eq!(fs::read_dir(place.join("files")).unwrap().count(), 0);
+}
+
+#[test]
 fn a_worktree_past_the_limit_is_refused() {
     let p = Shop::new();
     p.fix_with_its_test();

@@ -110,15 +110,24 @@ impl<'a> Trials<'a> {
         } else if left.is_some_and(|left| left.is_zero() || (is_whole && left < took)) {
             return Err(out_of_time());
         }
-        let mut copy = self.copy.borrow_mut();
-        let copy = copy.get_or_insert_with(|| self.open()).as_mut().map_err(|it| it.clone())?;
+        let mut opened = self.copy.borrow_mut();
+        let copy = opened.get_or_insert_with(|| self.open()).as_mut().map_err(|it| it.clone())?;
         let total = left.unwrap_or(2 * HANG_FACTOR * took + TOTAL_ALLOWANCE);
         let limits = Limits { total, silence: HANG_FACTOR * took + self.silence_allowance() };
         let job = copy.job(self.subject.job, self.for_runners(selection, copy), limits);
         let started = Instant::now();
         let ran = self.execute(copy, mix, &job);
         self.spent.set(self.spent.get() + budget.map_or(Duration::ZERO, |_| started.elapsed()));
-        match ran.map_err(|error| no_copy(&error.into()))? {
+        let ran = match ran.and_then(|ran| copy.require_room().map(|()| ran)) {
+            Ok(ran) => ran,
+            Err(error) => {
+                copy.delete();
+                let reason = no_copy(&error.into());
+                *opened = Some(Err(reason.clone()));
+                return Err(reason);
+            }
+        };
+        match ran {
             (Ending::Exited, cases) => Ok(Rc::new(Trial::new(cases))),
             (Ending::Interrupted, _) => {
                 self.was_interrupted.set(true);

@@ -21,6 +21,8 @@ use super::job::{InCopy, Job};
 use super::process::Limits;
 use super::selection::Selection;
 
+const ROOM_BYTES: usize = 1 << 20;
+
 /// A file's bytes, or None where there is no such file.
 type Bytes = Option<Vec<u8>>;
 
@@ -41,7 +43,8 @@ impl WorktreeCopy {
         on_wait: impl FnOnce(),
     ) -> Result<Self, CopyError> {
         let place = Place::take(repository, original, on_wait)?;
-        mirror::update(original, &place.root, &place.file("stamps"), others)?;
+        mirror::update(original, &place.root, &place.file("stamps"), others)
+            .inspect_err(|_| place.clear())?;
         // A worktree inside another one finds its packages there.
         let mut outer = original.ancestors().skip(1).map(|dir| dir.join("node_modules"));
         if let Some(packages) = outer.find(|dir| dir.is_dir()) {
@@ -76,6 +79,17 @@ impl WorktreeCopy {
             }
         }
         Ok(())
+    }
+
+    /// Fails if the disk is full, or so nearly that a run here may have failed of it.
+    pub fn require_room(&self) -> io::Result<()> {
+        let probe = self.place.file("room");
+        fs::write(&probe, vec![1; ROOM_BYTES]).and(fs::remove_file(probe))
+    }
+
+    /// Gives its room back, for the store and the user need it more.
+    pub fn delete(&self) {
+        self.place.clear();
     }
 
     /// False if a link leads from the file's path out of the copy, perhaps to the user's own file.

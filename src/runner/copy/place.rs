@@ -57,6 +57,11 @@ impl Place {
     pub fn log(&self) -> PathBuf {
         self.log.clone()
     }
+
+    /// Deletes the copy. What is left of it is brought up to date like any other.
+    pub fn clear(&self) {
+        let _ = fs::remove_dir_all(&self.root);
+    }
 }
 
 fn all() -> Option<PathBuf> {
