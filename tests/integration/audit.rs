@@ -54,6 +54,15 @@ fn a_finding_says_where_and_what_and_keeps_its_id() {
 }
 
 #[test]
+fn a_finding_in_a_renamed_test_gives_both_names() {
+    let p = with_tests();
+    p.write(FILE, TESTS.replace("== 500", "> 0").replace("test_cap", "test_limit"));
+    let finding = &audit(&p, "")["findings"][0];
+    assert_eq!(finding["test"], "test_limit");
+    assert!(finding["detail"].text().ends_with("The test was test_cap in tests/test_fines.py."));
+}
+
+#[test]
 fn the_exit_status_tells_a_block_from_a_failure_to_look() {
     let p = with_tests();
     assert_eq!(p.cli("audit").status, 0);

@@ -9,7 +9,7 @@ use crate::model::facts::Excerpt;
 use crate::model::ids::FindingId;
 use crate::model::outline::TestName;
 use crate::model::term::{Digest, digest};
-use crate::model::text::{head, one_line};
+use crate::model::text::{head, one_line, quote};
 
 const MAX_TITLE_BYTES: usize = 400;
 
@@ -113,11 +113,17 @@ impl<'a> Subject<'a> {
         let test = self.test_before.or(self.test_after);
         let owner = test.map_or_else(|| digest(file), digest);
         let title = |test: &TestName| one_line(&head(&test.to_string(), MAX_TITLE_BYTES));
+        let mut detail = detail.into();
+        if let Some(old) =
+            self.test_before.filter(|&old| self.test_after.is_some_and(|new| new != old))
+        {
+            detail += &format!(" The test was {} in {}.", title(old), quote(&old.file));
+        }
         Finding {
             test: self.test_after.or(test).map(title),
             test_before: self.test_before.cloned(),
             test_after: self.test_after.cloned(),
-            ..Finding::note(kind, (file, self.place.line), owner, edit, detail.into())
+            ..Finding::note(kind, (file, self.place.line), owner, edit, detail)
         }
     }
 
