@@ -249,9 +249,9 @@ Examples:
     /// The baseline as a file, for CI
     #[command(subcommand)]
     Baseline(Baseline),
-    /// Register the server in this project's settings for a client, and declare its suites
+    /// Declare this project's suites, and register the server in its settings for a client
     Init {
-        #[arg(value_parser = one_of::<Client>(), required_unless_present = "remove")]
+        #[arg(value_parser = one_of::<Client>())]
         client: Option<Client>,
         #[command(flatten)]
         options: init::Options,

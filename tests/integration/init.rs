@@ -83,6 +83,18 @@ fn every_client_gets_a_hook_and_remove_takes_out_all_that_was_written() {
 }
 
 #[test]
+fn with_no_client_only_the_suites_are_declared() {
+    let p = Project::new();
+    p.write("tests/test_fines.py", "def test_cap(): pass\n");
+    p.commit();
+    assert_eq!(p.cli("init --hook").status, 2);
+    assert_eq!(p.cli("init").status, 0);
+    assert_eq!(p.git("status --porcelain"), "?? shipgate.toml");
+    p.cli("init --remove");
+    assert_eq!(p.git("status --porcelain"), "");
+}
+
+#[test]
 fn the_prompt_is_hooked_also_where_an_earlier_init_did_not() {
     let p = Project::new();
     for (words, file, prompt) in [

@@ -54,7 +54,16 @@ pub fn init(
     client: Option<Client>,
     options: &Options,
 ) -> Result<Reply<Registered>> {
-    let clients = client.as_ref().map_or(Client::VARIANTS, std::slice::from_ref);
+    let clients = match client {
+        None if options.remove => Client::VARIANTS,
+        None if options.hook || options.user => {
+            return Err(Error::bad_argument(
+                "CLIENT",
+                "a hook needs one, as in `init claude --hook`",
+            ));
+        }
+        _ => client.as_slice(),
+    };
     let (root, files) = match options.user {
         true if clients.contains(&Client::Claude) => (claude_folder()?, vec![claude_user_file()]),
         true => return Err(Error::bad_argument("--user", "it is only for claude; leave it out")),
@@ -89,7 +98,7 @@ fn additions(
     if !options.hook && !options.user && !is_hooked {
         files = files.into_iter().filter_map(SettingsFile::without_hook).collect();
     }
-    let program = program::current(root)?;
+    let program = if files.is_empty() { NAME.into() } else { program::current(root)? };
     let mut edits = files.iter().map(|it| it.add(root, &program)).collect::<Result<Vec<_>>>()?;
     let is_news_to_client = edits.iter().any(Edit::changes_anything);
     let (suites, mut remarks) = if options.user {
@@ -131,10 +140,13 @@ fn removals(
     let stays = |other: &Client| {
         !clients.contains(other) && !set_up(*other, root).is_ok_and(|it| it.is_nothing())
     };
+    let is_for_the_last =
+        clients == Client::VARIANTS || !(edits.is_empty() || Client::VARIANTS.iter().any(stays));
+    if is_for_the_last && !options.user && remarks.is_empty() {
+        edits.extend(suites::withdraw(root)?);
+    }
     if edits.is_empty() {
         remarks.insert(0, "There is nothing to take out.".to_owned());
-    } else if !options.user && remarks.is_empty() && !Client::VARIANTS.iter().any(stays) {
-        edits.extend(suites::withdraw(root)?);
     }
     Ok((edits, remarks))
 }
