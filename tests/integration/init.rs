@@ -466,6 +466,7 @@ fn each_runner_is_found_by_its_files() {
         assert_eq!(suites_for(files), [format!("default: {command}")]);
     }
     assert!(suites_for(&[("examples/a/go.mod", ""), ("examples/a/a_test.go", "")]).is_empty());
+    assert!(suites_for(&[("tests/fixtures/shop/test_cart.py", "")]).is_empty());
 }
 
 #[test]

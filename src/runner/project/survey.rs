@@ -19,6 +19,8 @@ const FOREIGN: [&str; 5] = ["node_modules", "site-packages", "target", "vendor",
 /// A manifest below one of these is a sample, unless a workspace lists it.
 const SAMPLES: &str = "__fixtures__ benches demo demos doc docs example examples fixtures fuzz \
                        playground sample samples template templates test testdata tests third_party";
+/// The tests below one of these are not the package's own.
+const SAMPLE_TESTS: &str = "__fixtures__ examples fixtures testdata third_party";
 /// How deep a package is looked for that no workspace lists.
 const UNLISTED_DEPTH: usize = 2;
 
@@ -91,10 +93,9 @@ fn packages<'a>(root: &'a Path, files: &'a [PathBuf]) -> (Vec<Package<'a>>, Vec<
         let mut around = packages.iter().rev().filter(|outer| outer.ecosystem == ecosystem);
         let listed =
             around.find_map(|outer| outer.manifest.lists(dir.strip_prefix(outer.dir).ok()?));
-        let is_sample = dir.iter().any(|part| SAMPLES.split(' ').any(|name| part == name));
-        if listed.unwrap_or(dir.iter().count() <= UNLISTED_DEPTH && !is_sample) {
+        if listed.unwrap_or(dir.iter().count() <= UNLISTED_DEPTH && !is_in(dir, SAMPLES)) {
             let first = files.partition_point(|file| file.as_path() < dir);
-            let files: Vec<_> =
+            let mut files: Vec<_> =
                 files[first..].iter().map_while(|file| file.strip_prefix(dir).ok()).collect();
             // The root has the most sources, and depends on everything whatever they import.
             let sources = if dir.as_os_str().is_empty() { &[] } else { &files[..] };
@@ -107,10 +108,15 @@ fn packages<'a>(root: &'a Path, files: &'a [PathBuf]) -> (Vec<Package<'a>>, Vec<
                     Manifest::default()
                 },
             );
+            files.retain(|file| !is_in(file, SAMPLE_TESTS));
             packages.push(Package { root, dir, ecosystem, manifest, files });
         }
     }
     (packages, caveats)
+}
+
+fn is_in(path: &Path, folders: &str) -> bool {
+    path.iter().any(|part| folders.split_whitespace().any(|name| part == name))
 }
 
 fn declare(found: &[(usize, Found)], packages: &[Package]) -> IndexMap<Suite, DeclaredSuite> {
