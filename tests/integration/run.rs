@@ -521,6 +521,15 @@ fn an_edit_during_the_run_is_not_tested() {
 }
 
 #[test]
+fn an_edit_during_an_earlier_suite_is_named() {
+    let p = Bench::new();
+    p.declare("pytest; echo '# Later.' >> src/loans.py", "[suites.web]\ncommand = 'pytest'");
+    let ran = p.run("");
+    assert_eq!(ran.reply.standing(), "suite_not_run");
+    assert!(ran.reply["message"].text().contains("default: Changed during the run: src/loans.py"));
+}
+
+#[test]
 fn a_command_goes_to_the_suite_that_it_fits() {
     let p = Bench::new();
     declare_packages(&p, "pytest");

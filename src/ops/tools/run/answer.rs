@@ -34,6 +34,9 @@ pub struct SuiteRun {
     pub(super) exit_code: i32,
     #[serde(skip)]
     pub(super) was_interrupted: bool,
+    /// Its [`Graded::remarks`].
+    #[serde(skip)]
+    pub(super) remarks: String,
     /// If it went wrong and no failed test says why.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) output_tail: Option<String>,
@@ -66,6 +69,8 @@ pub fn answer(ws: &Workspace, reply: Reply<Graded>, suites: Vec<SuiteRun>) -> Re
             suites.iter().map(verdict_of).collect::<Vec<_>>().join(", ")
         )),
     }
+    let others = suites.iter().filter(|it| it.suite != graded.run.suite && !it.remarks.is_empty());
+    remarks.extend(others.map(|run| format!("Suite {}:{}", quote(&run.suite), run.remarks)));
     // A baseline that cannot be read is for `grade` and `audit` to refuse.
     remarks.extend(outdated_baseline(ws).ok().flatten());
     let own = suites.iter().find(|run| run.suite == graded.run.suite);

@@ -105,6 +105,7 @@ impl Launch<'_> {
             verdict: graded.snapshot.verdict,
             exit_code,
             was_interrupted,
+            remarks: graded.remarks.clone(),
             output_tail,
             log,
             import: kept.map(import),
