@@ -169,4 +169,11 @@ mod tests {
         assert_eq!(left(&[], side(added, &[TestRemoved]), false), [TestRemoved]);
         assert_eq!(left(&[], side(found(&[]), &[TestRemoved]), false), []);
     }
+
+    #[test]
+    fn what_blocks_comes_first() {
+        let mut ours = found(&[TestRemoved]);
+        ours.findings.push(finding(CheckLoosened, FINE).escalated(""));
+        assert_eq!(without_others(ours, &[], |_| false).findings[0].kind, CheckLoosened);
+    }
 }

@@ -61,6 +61,10 @@ fn until_the_own_command_has_run_a_run_needs_every_test_in_its_folders_or_under_
     assert_eq!((&*branch.run("pppp"), &*branch.due), ("partial_run", "default"));
     assert_eq!((&*branch.run_own_command("pppp"), &*branch.due), ("(not_run)", ""));
     assert_eq!(branch.edit().run("pppp"), "");
+
+    let mut branch = Branch::with_tests(&[&TESTS[..], &["t/d.js|click"]].concat());
+    branch.declare("default");
+    assert_eq!(branch.run("pppp"), "");
 }
 
 #[test]
@@ -124,6 +128,13 @@ fn a_runs_error_stands_on_its_content_until_a_whole_run_passes() {
 }
 
 #[test]
+fn a_part_of_the_tests_does_not_get_past_an_earlier_runs_error() {
+    let mut branch = Branch::edited();
+    branch.run("ppppu");
+    assert_eq!(branch.edit().run("ppp"), "failure_owed 4, partial_run 3");
+}
+
+#[test]
 fn a_failure_of_one_suite_is_not_paid_by_another() {
     let mut branch = Branch::edited();
     branch.run_in("postgres", "pfpp");
@@ -145,6 +156,7 @@ fn a_slow_suite_may_allow_a_part() {
     branch.suite("default").declared =
         Some(Declared { allows_partial: true, ..Declared::default() });
     assert_eq!(branch.run("pp"), "(partial_run 2 3)");
+    assert!(!branch.edit().run_in("quick", "pp").contains("partial_run"));
 }
 
 #[test]
@@ -250,6 +262,7 @@ fn a_runs_own_error_is_all_that_is_said_of_the_tests_that_it_kept_from_running()
     branch.inventory = inventory(&[&TESTS[..], &["t/c.py|cap"]].concat());
     branch.change.tests = vec![test_change(None, "t/c.py|cap")];
     assert_eq!(branch.run("p----u"), "failure_owed 5");
+    assert_eq!(branch.edit().run("pppp-u"), "failure_owed 5");
 }
 
 #[test]
