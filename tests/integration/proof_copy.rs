@@ -195,6 +195,16 @@ fn a_flaky_old_test_accuses_nobody() {
 }
 
 #[test]
+fn an_old_test_that_fails_by_chance_proves_nothing() {
+    let p = Shop::new();
+    let starts = format!("len(open({:?}).readlines())", p.outside.join("starts"));
+    p.add_test("flaky", &format!("{starts} == 2"), "False");
+    p.commit();
+    p.write("fines.py", p.read("fines.py") + "LIMIT = 5\n");
+    assert!(reason(&p.run()).contains("flaky"));
+}
+
+#[test]
 fn old_code_that_hangs_is_ended() {
     let p = Shop::new();
     p.edit(

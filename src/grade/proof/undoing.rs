@@ -48,6 +48,16 @@ impl Noticed {
         self.cases().next().is_none()
     }
 
+    /// Whether it rests on failures in files that the change left alone. Among many tests, one of
+    /// those may have failed by chance.
+    pub fn may_be_chance(&self, change: &Change, homes: &Homes) -> bool {
+        let is_changed = |case| match homes.file(case) {
+            Some(file) => change.file(file).is_some(),
+            None => change.files.iter().any(|file| file.tests.is_some()),
+        };
+        !self.failed.is_empty() && !self.cases().any(is_changed)
+    }
+
     /// Without the cases that the untouched copy does not pass either.
     pub fn confirmed_by(mut self, control: &Trial) -> Self {
         self.failed.retain(|case| control.passed(case));

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::prover::Prover;
-use super::trials::Tried;
+use super::trials::{Time, Tried};
 use crate::grade::proof::cases::Selection;
 use crate::grade::proof::change::Mix;
 use crate::grade::proof::record::{OtherCheckout, Proof, Reason, Undoing};
@@ -51,10 +51,16 @@ impl Prover<'_> {
             return Ok(Witnesses { noticed, are_all });
         }
         let control = self.run(&Mix::Untouched, &self.files_of(noticed.cases()))?;
-        match noticed.confirmed_by(&control) {
-            none if none.is_empty() && are_all => Err(Reason::Differs(self.trials.log())),
-            noticed => Ok(Witnesses { noticed, are_all }),
+        let mut noticed = noticed.confirmed_by(&control);
+        if noticed.may_be_chance(self.change(), now.homes) {
+            let files = self.files_of(noticed.cases());
+            let again = self.trials.run_again(&Mix::Undone, &files, Time::Counted)?;
+            noticed = Noticed::by(&again, noticed.cases(), now.trial);
         }
+        if noticed.is_empty() && are_all {
+            return Err(Reason::Differs(self.trials.log()));
+        }
+        Ok(Witnesses { noticed, are_all })
     }
 
     /// A pass in the copy counts only if the tests load the copy.

@@ -57,6 +57,21 @@ fn the_changed_files_with_tests_are_run_first() {
 }
 
 #[test]
+fn a_failure_may_be_chance_unless_a_changed_file_notices_too() {
+    let now = Run::of("a.cap b.sms other");
+    let may_be_chance = |results, edited| {
+        let noticed = Noticed::by(&trial(results), now.0.passes(), &now.0);
+        noticed.may_be_chance(&change([edited]), &now.1)
+    };
+    let tests = || unread("t/a.py", Tests);
+    assert!(may_be_chance("a.cap b.sms:slow other", tests()));
+    assert!(!may_be_chance("a.cap:wrong b.sms:slow other", tests()));
+    assert!(!may_be_chance("a.cap other", tests()));
+    assert!(!may_be_chance("a.cap b.sms other:slow", tests()));
+    assert!(may_be_chance("a.cap b.sms other:slow", code("fines.py", "a", "b")));
+}
+
+#[test]
 fn the_changes_own_tests_are_named_first_and_alone_if_they_only_fail_to_load() {
     let proof = |results, own: &str| {
         let (now, mut found) = (Run::of("a.cap a.due"), Undoing::default());
