@@ -13,7 +13,7 @@ use super::Signal;
 
 /// Leads the process group, and sends it each signal that is named on its input. The input also
 /// ends when this process is killed outright or hung up on. The leader then deletes the run's files.
-const LEADER: &str = "trap '' HUP INT TERM
+const LEADER: &str = "trap '' HUP INT TERM; exec >/dev/null
     while read -r signal; do kill -s \"$signal\" 0; done
     kill -s TERM 0; rm -rf \"$1\"; sleep 2; rm -rf \"$1\"; kill -s KILL 0";
 
@@ -62,8 +62,11 @@ impl Members {
     pub fn new(files: &Path) -> io::Result<Self> {
         let mut leader = Command::new("sh");
         leader.args(["-c", LEADER, "sh"]).arg(files).process_group(0);
-        leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        Ok(Self { leader: leader.spawn()? })
+        leader.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut leader = leader.spawn()?;
+        // Under an emulator, `spawn` can return before the group exists. It does once this closes.
+        leader.stdout.take().map(io::read_to_string).transpose()?;
+        Ok(Self { leader })
     }
 
     pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
