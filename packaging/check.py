@@ -105,6 +105,7 @@ def main(dist: Path) -> None:
             shipgate = install(dist, home)
             demo = run(home, shipgate, "demo")
             assert "Ready to ship" in demo, demo
+            assert "failure_hidden" in demo or os.name == "nt", demo
             check_server(shipgate, home)
             refusal = subprocess.run(
                 [shipgate, "grade"], capture_output=True, check=False
