@@ -13,3 +13,9 @@ pub fn extension(path: &str) -> &str {
 pub fn is_listed(name: &str, list: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == name)
 }
+
+/// Whether a test at this path is a sample, and not one of the project's own.
+pub fn is_sample(path: &str) -> bool {
+    let folders = "__fixtures__ examples fixtures testdata third_party";
+    path.rsplit('/').skip(1).any(|folder| is_listed(folder, folders))
+}

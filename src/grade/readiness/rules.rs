@@ -16,6 +16,7 @@ use crate::grade::proof::summary::Summary;
 use crate::grade::results::Results;
 use crate::model::case_set::CaseSet;
 use crate::model::ids::Suite;
+use crate::model::names::is_sample;
 
 pub struct Rules<'a> {
     facts: &'a Facts<'a>,
@@ -242,7 +243,7 @@ impl<'a> Rules<'a> {
             |suite: &SuiteFacts| suite.declared.is_none() || suite.history.knows_its_tests;
         if run.flags.is_first_of_own_command && content.suites.iter().all(is_known) {
             let accounted_for = content.accounted_for() | &self.all.skipped;
-            let mut old = content.tests_without(&accounted_for, &self.all, |_| true);
+            let mut old = content.tests_without(&accounted_for, &self.all, |file| !is_sample(file));
             old.retain(|test| !tests.contains(test));
             tests.extend(old);
         }

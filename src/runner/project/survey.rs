@@ -11,6 +11,7 @@ use super::manifest::{self, Manifest, Unreadable};
 use super::package::{Package, with_slashes};
 use crate::config::{DeclaredSuite, FILE_NAME, Patterns};
 use crate::model::ids::Suite;
+use crate::model::names;
 use crate::model::runner::RUNNERS;
 use crate::model::text::quote;
 
@@ -19,8 +20,6 @@ const FOREIGN: [&str; 5] = ["node_modules", "site-packages", "target", "vendor",
 /// A manifest below one of these is a sample, unless a workspace lists it.
 const SAMPLES: &str = "__fixtures__ benches demo demos doc docs example examples fixtures fuzz \
                        playground sample samples template templates test testdata tests third_party";
-/// The tests below one of these are not the package's own.
-const SAMPLE_TESTS: &str = "__fixtures__ examples fixtures testdata third_party";
 /// How deep a package is looked for that no workspace lists.
 const UNLISTED_DEPTH: usize = 2;
 
@@ -93,7 +92,8 @@ fn packages<'a>(root: &'a Path, files: &'a [PathBuf]) -> (Vec<Package<'a>>, Vec<
         let mut around = packages.iter().rev().filter(|outer| outer.ecosystem == ecosystem);
         let listed =
             around.find_map(|outer| outer.manifest.lists(dir.strip_prefix(outer.dir).ok()?));
-        if listed.unwrap_or(dir.iter().count() <= UNLISTED_DEPTH && !is_in(dir, SAMPLES)) {
+        let is_sample = dir.iter().any(|part| SAMPLES.split(' ').any(|name| part == name));
+        if listed.unwrap_or(dir.iter().count() <= UNLISTED_DEPTH && !is_sample) {
             let first = files.partition_point(|file| file.as_path() < dir);
             let mut files: Vec<_> =
                 files[first..].iter().map_while(|file| file.strip_prefix(dir).ok()).collect();
@@ -108,15 +108,11 @@ fn packages<'a>(root: &'a Path, files: &'a [PathBuf]) -> (Vec<Package<'a>>, Vec<
                     Manifest::default()
                 },
             );
-            files.retain(|file| !is_in(file, SAMPLE_TESTS));
+            files.retain(|file| !names::is_sample(&with_slashes(file)));
             packages.push(Package { root, dir, ecosystem, manifest, files });
         }
     }
     (packages, caveats)
-}
-
-fn is_in(path: &Path, folders: &str) -> bool {
-    path.iter().any(|part| folders.split_whitespace().any(|name| part == name))
 }
 
 fn declare(found: &[(usize, Found)], packages: &[Package]) -> IndexMap<Suite, DeclaredSuite> {

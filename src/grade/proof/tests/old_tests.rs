@@ -133,7 +133,7 @@ fn a_failure_misses_a_name_only_if_its_words_say_so_and_the_change_removed_it() 
     }
     assert!(is_explained(
         Phase::Setup,
-        "error: a\nerror: b\nerror: c\nerror: d\nerror: e\nerror: f\nerror: g\nnote: cap is not defined"
+        "error: a\nerror: b\nerror: c\nnote: cap is not defined\nerror: d"
     ));
 }
 

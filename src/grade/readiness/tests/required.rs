@@ -68,6 +68,12 @@ fn until_the_own_command_has_run_a_run_needs_every_test_in_its_folders_or_under_
 }
 
 #[test]
+fn a_sample_that_no_suite_runs_is_no_news() {
+    let mut branch = Branch::with_tests(&[&TESTS[..], &["fixtures/shop/c.js|page"]].concat());
+    assert_eq!(branch.run_own_command("pppp"), "");
+}
+
+#[test]
 fn an_own_command_shows_nothing_if_it_stopped_at_a_failure_or_the_change_narrows_it() {
     let mut branch = Branch::with_tests(&TESTS);
     assert_eq!(branch.run_own_command("pf"), "failure_owed 1");
