@@ -26,6 +26,13 @@ fn before_the_tests(p: &Shop, line: &str) {
     p.commit();
 }
 
+/// It fails when the number of the suite's starts meets the condition.
+fn commit_a_flaky_test(p: &Shop, condition: &str) {
+    let starts = format!("len(open({:?}).readlines())", p.outside.join("starts"));
+    p.add_test("flaky", &format!("{starts} {condition}"), "False");
+    p.commit();
+}
+
 fn move_the_code_to_src(p: &Shop) {
     fs::remove_file(p.root.join("fines.py")).unwrap();
     p.write("src/fines.py", Shop::CODE);
@@ -187,9 +194,7 @@ fn a_suite_that_cannot_run_in_a_copy_accuses_nobody() {
 #[test]
 fn a_flaky_old_test_accuses_nobody() {
     let p = Shop::new();
-    let starts = format!("len(open({:?}).readlines())", p.outside.join("starts"));
-    p.add_test("flaky", &format!("{starts} % 3 == 2"), "False");
-    p.commit();
+    commit_a_flaky_test(&p, "% 3 == 2");
     p.edit("tests/samples.py", "60", "61");
     assert!(reason(&p.run()).contains("flaky"));
 }
@@ -197,9 +202,7 @@ fn a_flaky_old_test_accuses_nobody() {
 #[test]
 fn an_old_test_that_fails_by_chance_proves_nothing() {
     let p = Shop::new();
-    let starts = format!("len(open({:?}).readlines())", p.outside.join("starts"));
-    p.add_test("flaky", &format!("{starts} == 2"), "False");
-    p.commit();
+    commit_a_flaky_test(&p, "== 2");
     p.write("fines.py", p.read("fines.py") + "LIMIT = 5\n");
     assert!(reason(&p.run()).contains("flaky"));
 }

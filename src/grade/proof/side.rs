@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::config::{self, Config};
 use crate::grade::audit::{self, Role};
-use crate::model::names::{extension, file_name, is_listed};
+use crate::model::names::{extension, file_name, is_in_folder, is_listed};
 
 /// Beside the runners' shared settings files and the lockfiles.
 const MANIFESTS: &str = "setup.py Pipfile go.mod go.work Gemfile composer.json mix.exs";
@@ -77,10 +77,6 @@ fn is_incidental(path: &str) -> bool {
         || is_listed(extension(name), INCIDENTAL_ENDINGS)
         || name.ends_with(".d.ts")
         || stem.chars().all(|letter| letter.is_ascii_uppercase() || letter == '_')
-}
-
-fn is_in_folder(path: &str, names: &str) -> bool {
-    path.rsplit('/').skip(1).any(|folder| is_listed(folder, names))
 }
 
 /// For a manifest or a build script that cannot be taken apart: whether an edited line may be about

@@ -118,23 +118,20 @@ impl<'a> Trials<'a> {
         let started = Instant::now();
         let ran = self.execute(copy, mix, &job);
         self.spent.set(self.spent.get() + budget.map_or(Duration::ZERO, |_| started.elapsed()));
-        let ran = match ran.and_then(|ran| copy.require_room().map(|()| ran)) {
-            Ok(ran) => ran,
+        match ran {
+            Ok((Ending::Exited, cases)) => Ok(Rc::new(Trial::new(cases))),
+            Ok((Ending::Interrupted, _)) => {
+                self.was_interrupted.set(true);
+                Err(Reason::Interrupted)
+            }
+            Ok((Ending::Late, _)) if left.is_some() => Err(out_of_time()),
+            Ok((Ending::Late | Ending::Silent, _)) => Err(Reason::Hung(log_of(copy))),
             Err(error) => {
                 copy.delete();
                 let reason = no_copy(&error.into());
                 *opened = Some(Err(reason.clone()));
-                return Err(reason);
+                Err(reason)
             }
-        };
-        match ran {
-            (Ending::Exited, cases) => Ok(Rc::new(Trial::new(cases))),
-            (Ending::Interrupted, _) => {
-                self.was_interrupted.set(true);
-                Err(Reason::Interrupted)
-            }
-            (Ending::Late, _) if left.is_some() => Err(out_of_time()),
-            (Ending::Late | Ending::Silent, _) => Err(Reason::Hung(log_of(copy))),
         }
     }
 
@@ -209,6 +206,7 @@ impl<'a> Trials<'a> {
                 failure.message = copy.as_in_worktree(&failure.message).into();
             }
         }
+        copy.require_room()?;
         Ok((finished.ending, cases))
     }
 }

@@ -74,9 +74,9 @@ pub fn run(ws: &mut Workspace, what: WhatToRun, options: &RunOptions) -> Result<
         WhatToRun::Suites(names) if !names.is_empty() => plan_suites(ws, &names, &declared)?,
         WhatToRun::Suites(_) => {
             let context = RunContext::here(ws)?;
-            let is_new = ws.read(|tx| context.recognise(tx, None))?.is_none();
-            // All are due then, and the tests need not wait for the change to be read.
-            if is_new && declared.values().all(|suite| suite.paths.is_none()) {
+            let depend_on_all = declared.values().all(|suite| suite.paths.is_none());
+            // On new content all are due, and the tests need not wait for the change to be read.
+            if depend_on_all && ws.read(|tx| context.recognise(tx, None))?.is_none() {
                 seen = Some(context);
                 plan_suites(ws, &[], &declared)?
             } else {

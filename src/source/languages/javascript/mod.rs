@@ -8,10 +8,10 @@ mod tokens;
 
 use self::calls::CHECK_WORDS;
 use self::expressions::block;
-use super::folders::{folders, is_among_tests, is_for_helpers, is_in_folder};
+use super::folders::{folders, is_among_tests, is_for_helpers};
 use super::language::{Language, Translation, UnderTest, split_answer};
 use crate::model::facts::Collected;
-use crate::model::names::file_name;
+use crate::model::names::{file_name, is_in_folder};
 use crate::source::literal;
 use crate::source::syntax::Syntax;
 
@@ -74,7 +74,7 @@ fn collected(path: &str) -> Collected {
     let last_word = stem.rsplit(['.', '-', '_']).next().unwrap_or(stem);
     let is_named_so =
         matches!(last_word, "test" | "spec" | "cy" | "e2e") || stem.starts_with("test-");
-    if (is_named_so && stem != "spec") || is_in_folder(path, &["__tests__"]) {
+    if (is_named_so && stem != "spec") || is_in_folder(path, "__tests__") {
         Collected::Yes
     } else if is_among_tests(path) {
         Collected::IfConfigured
